@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint export outputs bench
+
+run: .venv/installed  ## Reproduce both papers into results/
+	$(BIN)/srm-nb reproduce all --out results
+
+test: .venv/installed-dev  ## Execute the notebooks, check the export, run tests/
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+export: .venv/installed-dev  ## Write srm_nb/ from the notebooks
+	$(BIN)/nbdev-export
+
+outputs: export  ## Run every notebook in full and store its outputs
+	$(BIN)/python scripts/run_notebooks.py --save
+
+bench: .venv/installed-bench  ## DATA=folder with mnist/, usps/ and semeion/; ONLY=benchmark names
+	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: settings.ini pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: settings.ini pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[$*,dask]"
+	touch $@

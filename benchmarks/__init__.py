@@ -1,0 +1,1 @@
+"""Measurements against peers. Each public module has `run(data)`, which writes tables to results/."""

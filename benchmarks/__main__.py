@@ -1,0 +1,16 @@
+"""Run the benchmarks, and write their tables to benchmarks/results."""
+
+import argparse
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+
+names = [m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)]) if not m.name.startswith("_")]
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("names", nargs="*", default=names, help=f"any of: {', '.join(names)}")
+parser.add_argument("--data", type=Path, help="a folder that holds mnist/, usps/ and semeion/")
+arguments = parser.parse_args()
+if unknown := set(arguments.names) - set(names):
+    parser.error(f"no benchmark named {', '.join(sorted(unknown))}; choose from {', '.join(names)}")
+for name in arguments.names:
+    import_module(f"benchmarks.{name}").run(arguments.data)

@@ -1,0 +1,25 @@
+"""Structural risk minimization for small image sets."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from .io._digits import load_digits as load_digits
+
+# Imported on first use, so that `srm-nb --help` does not wait for numba and scikit-learn.
+_HOMES = {
+    "load_digits": ".io._digits",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]
