@@ -7,10 +7,12 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from .io._digits import load_digits as load_digits
+    from .srm._classifier import SRMClassifier as SRMClassifier
 
 # Imported on first use, so that `srm-nb --help` does not wait for numba and scikit-learn.
 _HOMES = {
     "load_digits": ".io._digits",
+    "SRMClassifier": ".srm._classifier",
 }
 __all__ = list(_HOMES)
 
