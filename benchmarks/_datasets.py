@@ -1,11 +1,10 @@
 """The digit sets of the benchmarks, from a folder that holds mnist/, usps/ and semeion/."""
 
-import gzip
 from pathlib import Path
 
 import numpy as np
 
-from srm_nb import load_digits
+from srm_nb import load_digits, read_images
 
 FILES = {
     "semeion": "semeion/semeion.data",
@@ -31,14 +30,6 @@ def load(name: str, data: Path | None) -> tuple[np.ndarray, np.ndarray]:
         return load_digits()
     if data is None:
         raise FileNotFoundError(f"{name} needs --data, a folder that holds {FILES[name]}")
-    path = data / FILES[name]
-    if name.startswith("mnist"):
-        labels = path.with_name(path.name.replace("images-idx3", "labels-idx1"))
-        images = np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=16).reshape(-1, 28, 28)
-        return images.astype(float), np.frombuffer(
-            gzip.decompress(labels.read_bytes()), np.uint8, offset=8
-        ).astype(int)
-    table = np.loadtxt(path)
-    if name == "semeion":
-        return table[:, :256].reshape(-1, 16, 16), table[:, 256:].argmax(axis=1)
-    return table[:, 1:].reshape(-1, 16, 16), table[:, 0].astype(int)
+    images, labels = read_images(data / FILES[name])
+    assert labels is not None
+    return images.astype(float), labels

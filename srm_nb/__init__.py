@@ -8,11 +8,13 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from .io._digits import load_digits as load_digits
     from .srm._classifier import SRMClassifier as SRMClassifier
+    from .io._read import read_images as read_images
 
 # Imported on first use, so that `srm-nb --help` does not wait for numba and scikit-learn.
 _HOMES = {
     "load_digits": ".io._digits",
     "SRMClassifier": ".srm._classifier",
+    "read_images": ".io._read",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,126 @@
+import gzip
+import pickle
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.model_selection import train_test_split
+
+from srm_nb import read_images
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+LEVELS = np.random.default_rng(0).integers(256, size=(6, 8), dtype=np.uint8)
+
+
+def save(path, array, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(array).save(path, **options)
+    return path
+
+
+def sheet(size, box):
+    """A dark L on light paper, inside the `box` of top, left and height."""
+    top, left, height = box
+    paper = np.full(size, 230, np.uint8)
+    paper[top : top + height, left : left + height // 2] = 20
+    paper[top : top + height * 3 // 4, left + height // 4 : left + height // 2] = 230
+    return paper
+
+
+def test_depths_and_modes_share_a_folder(tmp_path):
+    save(tmp_path / "1/grey.PNG", LEVELS)
+    save(tmp_path / "1/deep.tif", LEVELS.astype(np.uint16) * 257)
+    save(tmp_path / "1/deep.pgm", LEVELS.astype(np.uint16) * 257)
+    save(tmp_path / "2/colour.webp", np.dstack([LEVELS] * 3), lossless=True)
+    save(tmp_path / "2/opaque.png", np.dstack([LEVELS] * 3 + [np.full_like(LEVELS, 255)]))
+    save(tmp_path / "10/black strokes.png", np.dstack([0 * LEVELS, 255 - LEVELS]))
+    save(tmp_path / "10/white strokes.png", np.dstack([0 * LEVELS + 255, LEVELS]))
+    (tmp_path / "10/packed.png.gz").write_bytes(gzip.compress((tmp_path / "1/grey.PNG").read_bytes()))
+    for stray in (".DS_Store", "1/Thumbs.db", "1/._grey.png", "README.md"):
+        (tmp_path / stray).write_bytes(b"stray")
+    save(tmp_path / ".ipynb_checkpoints/a.png", LEVELS)
+    images, labels = read_images(tmp_path)
+    np.testing.assert_allclose(images, [LEVELS] * 8, atol=1e-3)
+    assert labels.tolist() == [1, 1, 1, 2, 2, 10, 10, 10]
+
+
+def test_layouts_of_folders(tmp_path):
+    for name in ("set/train/unzipped/a/x/1.png", "set/train/unzipped/b/1.png", "set/test/a/1.png"):
+        save(tmp_path / name, LEVELS)
+    (tmp_path / "set/train/unzipped/b/up").symlink_to("..")
+    assert read_images(tmp_path / "set/train")[1].tolist() == ["a", "b"]
+    assert read_images(tmp_path / "set/test/a")[1] is None
+    with pytest.raises(ValueError, match="split into test, train"):
+        read_images(tmp_path / "set")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("a/2.heic", "not named as"), ("loose.png", "not in the subfolder"), ("c/", "no pictures")],
+)
+def test_nothing_is_skipped_silently(tmp_path, name, message):
+    picture = save(tmp_path / "a/1.png", LEVELS)
+    (tmp_path / name).mkdir() if name.endswith("/") else (tmp_path / name).write_bytes(picture.read_bytes())
+    with pytest.warns(UserWarning, match=message):
+        assert len(read_images(tmp_path)[0]) == 1
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "bmp"])
+def test_a_cut_picture_is_named(tmp_path, suffix):
+    path = save(tmp_path / f"a/1.{suffix}", np.tile(LEVELS, (4, 4)))
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(ValueError, match=f"1.{suffix}"):
+        read_images(tmp_path)
+
+
+def test_a_picture_that_claims_too_much(tmp_path):
+    path = save(tmp_path / "1.png", LEVELS)
+    content = path.read_bytes()
+    header = b"IHDR" + struct.pack(">2I", 9000, 9000) + content[24:29]
+    path.write_bytes(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
+    with pytest.raises(ValueError, match="over the limit"):
+        read_images(path)
+
+
+def test_further_frames_are_not_dropped(tmp_path):
+    path = save(tmp_path / "1.tif", LEVELS, save_all=True, append_images=[Image.fromarray(LEVELS)])
+    with pytest.raises(ValueError, match="several frames"):
+        read_images(path)
+
+
+def test_mixed_sizes_and_photographs_get_the_same_frame(tmp_path):
+    save(tmp_path / "a/small.png", sheet((60, 90), (5, 50, 48)))
+    upright = Image.Exif()
+    upright[0x0112] = 6
+    save(tmp_path / "b/photo.jpg", np.rot90(sheet((2100, 2800), (900, 300, 960))), exif=upright)
+    images, _ = read_images(tmp_path)
+    assert images.shape == (2, 28, 28) and np.abs(images[0] - images[1]).mean() < 2
+    np.testing.assert_array_equal(read_images(tmp_path / "b/photo.jpg")[0], images[1:])
+    assert read_images(tmp_path, image_shape=(20, 16))[0].shape == (2, 20, 16)
+
+
+def test_the_framing_follows_its_images(tmp_path):
+    for k in range(4):
+        save(tmp_path / f"{k}.png", sheet((40 + k, 40), (4, 4, 24)))
+    images, _ = read_images(tmp_path)
+    assert images.framing.shape == (28, 28)
+    for derived in (train_test_split(images, random_state=0)[0], pickle.loads(pickle.dumps(images))):
+        assert derived.framing == images.framing
+    assert type(images / 255) is np.ndarray and np.isscalar(images.max())
+    np.testing.assert_allclose(images.framing(np.asarray(images)), images, atol=8)
+
+
+def test_a_label_table_must_match_the_pictures(tmp_path):
+    for name in ("a", "b"):
+        save(tmp_path / f"{name}.png", LEVELS)
+    table = tmp_path / "labels.csv"
+    for text in ("b.png 2\na.png 1\n", "id;Wert\nb;2\na;1\n", "label,writer,file\n2,x,b.png\n1,x,a.png\n"):
+        table.write_text(text)
+        assert read_images(tmp_path, table)[1].tolist() == [1, 2]
+    for text, message in (("a.png,1\n", "no label for .*b.png"), ("a.png,1\na.png,2\n", "line 2: 'a.png'")):
+        table.write_text(text)
+        with pytest.raises(ValueError, match=message):
+            read_images(tmp_path, table)
