@@ -116,14 +116,18 @@ def _one_hot_labels(table: Table, block: list[int], pixels: list[int]) -> np.nda
         names = [name.removeprefix(prefix) for name in names]
     return as_labels(np.array(names)[hot])
 
-# %% ../../nbs/io/07_columns.ipynb #1a1be3c2
+# %% ../../nbs/io/07_columns.ipynb #1311ab17
+def _repeats(table: Table, column: int) -> bool:
+    return len(set(table.text(column))) < len(table.rows)
+
+
 def _identifies(table: Table, column: int) -> bool:
     "Whether a column that is not a pixel tells the rows apart, by its name or by holding file names."
-    name, cells = table.name(column), table.text(column)
+    name = table.name(column)
     if table.names and _ID_NAME.fullmatch(name):
         is_text = np.isnan(table.values[:, column]).any()
-        return not (is_text and name.lower() in ("", "name") and len(set(cells)) < len(cells))
-    return not LABEL_NAME.fullmatch(name) and is_picture(Path(cells[0]))
+        return not (is_text and name.lower() in ("", "name") and _repeats(table, column))
+    return not LABEL_NAME.fullmatch(name) and is_picture(Path(table.cell(0, column)))
 
 
 def _named_column(table: Table, name: str) -> int:
@@ -140,14 +144,13 @@ def _label_among(table: Table, others: list[int]) -> list[int]:
     named = [column for column in others if LABEL_NAME.fullmatch(table.name(column))]
     if not named and len(others) > 1 and is_one_hot(table.values[:, others]):
         return others
-    repeating = [column for column in others if len(set(table.text(column))) < len(table.rows)]
-    likely = named or repeating or others
+    likely = named or [column for column in others if _repeats(table, column)] or others
     if len(likely) > 1:
         choices = " or ".join(map(table.title, likely[:4]))
         raise ValueError(f"{table.path}: the label could be {choices}. Give {LABEL_OPTION}.")
     return likely
 
-# %% ../../nbs/io/07_columns.ipynb #0becdc7f
+# %% ../../nbs/io/07_columns.ipynb #71a075b8
 def _label_columns(
     table: Table, pixels: list[int], others: list[int], label: str | None, shape: Shape | None
 ) -> list[int]:
@@ -172,7 +175,7 @@ def _label_columns(
         return block
     # Text that never repeats is a row's name, if the numbers still have room for a label.
     if not table.names and len(table.rows) > 2 and fits(len(pixels) - 1, shape):
-        others = [column for column in others if len(set(table.text(column))) < len(table.rows)]
+        others = [column for column in others if _repeats(table, column)]
     if others and label is None:
         return _label_among(table, others)
     if block := _one_hot_block(table, pixels, shape):
@@ -188,17 +191,17 @@ def _label_columns(
         f"Give {SHAPE_OPTION} or {LABEL_OPTION}."
     )
 
-# %% ../../nbs/io/07_columns.ipynb #a1a37eed
+# %% ../../nbs/io/07_columns.ipynb #76bd9a9c
 def _pixel_values(table: Table, pixels: list[int]) -> np.ndarray:
     if {_pattern(table.name(column)).count("0") for column in pixels} == {1}:
         numbered = {int(re.sub("[^0-9]", "", table.name(column))[:18]): column for column in pixels}
         if len(numbered) == len(pixels):  # Sorting by name puts p10 before p2
             pixels = [numbered[number] for number in sorted(numbered)]
-    values = np.ascontiguousarray(table.values[:, pixels])
+    values = table.values.take(pixels, axis=1)
     if not (finite := np.isfinite(values).all(axis=1)).all():
         row = int(np.argmin(finite))
         column = pixels[np.argmin(np.isfinite(values[row]))]
-        cell = table.text(column)[row]
+        cell = table.cell(row, column)
         cause = f"holds {cell[:40]!r}, which is not a finite number" if cell else "is empty"
         raise ValueError(f"{table.where(row)}: {table.title(column)} {cause}.")
     total = values[-1]

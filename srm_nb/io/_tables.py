@@ -20,10 +20,9 @@ from tqdm import tqdm
 
 from ._files import at_line, check_size
 
-# %% ../../nbs/io/06_tables.ipynb #7b95ed4e
+# %% ../../nbs/io/06_tables.ipynb #6faf2e7b
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]+)?|true|false", re.I)
 _SEPARATORS = (",", ";", "\t", "|", None)  # None is any run of white space
-_QUOTED = re.compile(r'"[^"]*"')
 
 
 def split(line: str, separator: str | None) -> list[str]:
@@ -121,7 +120,7 @@ def _keep_rows(
         warnings.warn(message, stacklevel=2)
     return rows
 
-# %% ../../nbs/io/06_tables.ipynb #617d61cc
+# %% ../../nbs/io/06_tables.ipynb #da0d9247
 @dataclass(frozen=True)
 class Table:
     "The rows of a text file."
@@ -130,6 +129,7 @@ class Table:
     names: list[str]  # Of the columns; empty without a header
     rows: list[str]
     lines: list[int]  # The line of the file that each row is on
+    counts: list[int]  # How many cells each row has
     separator: str | None
     values: np.ndarray
 
@@ -144,16 +144,20 @@ class Table:
 
     def text(self, column: int) -> list[str]:
         "The cells of one column as they were written."
-        cells = []
-        for row in self.rows:
-            parts = split(row, self.separator) if '"' in row else row.split(self.separator, column + 1)
-            cells.append(parts[column].strip() if column < len(parts) else "")
-        return cells
+        return [self.cell(row, column) for row in range(len(self.rows))]
+
+    def cell(self, row: int, column: int) -> str:
+        line, after = self.rows[row], self.counts[row] - 1 - column
+        if '"' in line:
+            return "".join(split(line, self.separator)[column : column + 1])
+        if after >= column:  # Splitting from the nearer end saves most of the work
+            return line.split(self.separator, column + 1)[column].strip()
+        return line.rsplit(self.separator, after + 1)[1].strip() if after >= 0 else ""
 
     def check_reaches(self, column: int) -> None:
         "Refuse the first row that ends before `column`."
-        for row in np.flatnonzero(np.isnan(self.values[:, column])).tolist():
-            if (count := _count_cells(self.rows[row], self.separator)) <= column:
+        for row, count in enumerate(self.counts):
+            if count <= column:
                 width = self.values.shape[1]
                 raise ValueError(
                     f"{self.where(row)}: is cut short or lacks values: it has {count} of {width}."
@@ -161,12 +165,12 @@ class Table:
 
 
 def _count_cells(row: str, separator: str | None) -> int:
-    row = _QUOTED.sub("_", row) if '"' in row else row
+
     return row.count(separator) + 1 if separator else len(row.split())
 
-# %% ../../nbs/io/06_tables.ipynb #55748330
+# %% ../../nbs/io/06_tables.ipynb #b8462ac3
 def _to_numbers(rows: list[str], separator: str | None, decimal: str, width: int) -> np.ndarray:
-    values, step = np.empty((len(rows), width), order="F"), max(1, 2**21 // width)
+    values, step = np.empty((len(rows), width)), max(1, 2**21 // width)
     for start in tqdm(range(0, len(rows), step), "Reading", delay=2, leave=False):
         block = pd.read_csv(
             io.BytesIO("\n".join(rows[start : start + step]).encode()),
@@ -187,16 +191,23 @@ def _to_numbers(rows: list[str], separator: str | None, decimal: str, width: int
     return values
 
 
-def _check_rows(path: Path, rows: dict[int, str], separator: str | None, width: int) -> None:
-    "Refuse rows that pandas would cut or join."
-    opens_quote = re.compile(rf'(^|{re.escape(separator)})\s*"' if separator else r'(^|\s)"')
+def _check_rows(path: Path, rows: dict[int, str], separator: str | None, width: int) -> list[int]:
+    "The number of cells in each row. Refuses rows that pandas would cut or join."
+    start = rf"(?:^|(?<={re.escape(separator)})) *" if separator else r"(?<!\S)"
+    quoted, counts = re.compile(start + r'"(?:[^"]|"")*+("?)'), []
     for number, row in rows.items():
-        if '"' in row and opens_quote.search(re.sub(opens_quote.pattern + r'([^"]|"")*+"', "_", row)):
-            raise ValueError(f"{at_line(path, number)}: a quote is opened and not closed on the same line.")
-        if (count := _count_cells(row, separator)) > width:
-            raise ValueError(f"{at_line(path, number)}: has {count} values, where {width} are expected.")
+        if '"' in row:
+            if not all(quoted.findall(row)):
+                raise ValueError(
+                    f"{at_line(path, number)}: a quote is opened and not closed on the same line."
+                )
+            row = quoted.sub("_", row)
+        counts.append(_count_cells(row, separator))
+        if counts[-1] > width:
+            raise ValueError(f"{at_line(path, number)}: has {counts[-1]} values, where {width} are expected.")
+    return counts
 
-# %% ../../nbs/io/06_tables.ipynb #657c4811
+# %% ../../nbs/io/06_tables.ipynb #83b8fced
 def read_table(path: Path, lines: list[str]) -> Table:
     "The table among the `lines` of a file."
     separator = _find_separator([line for line in lines if line.strip()])
@@ -222,7 +233,7 @@ def read_table(path: Path, lines: list[str]) -> Table:
     rows = _keep_rows(path, below, texts[position] if names else None, separator, width)
     width = len(names) or width
     check_size(path, len(rows), width)
-    _check_rows(path, rows, separator, width)
+    counts = _check_rows(path, rows, separator, width)
     texts = list(rows.values())
     values = _to_numbers(texts, separator, _find_decimal(path, texts, separator), width)
-    return Table(path, names, texts, list(rows), separator, values)
+    return Table(path, names, texts, list(rows), counts, separator, values)
