@@ -1,0 +1,72 @@
+"""Many rows: blocks, samples, landmarks and memory maps."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
+
+from srm_nb import SRMClassifier
+from srm_nb.srm import _classifier, _path
+
+
+def rings(rows, features):
+    X = np.random.default_rng(0).normal(size=(rows, features))
+    return X, np.digitize(X[:, 0] ** 2 + X[:, 1], [0, 1.5])
+
+
+def test_leave_one_out_over_blocks_and_beyond_the_judged_sample(monkeypatch):
+    monkeypatch.setitem(_path.JUDGED_EXAMPLES, "primal", 5000)
+    X, y = rings(10_000, 8)
+    peer = RidgeClassifierCV([len(X) * 0.1 * X.var(axis=0).sum()], store_cv_results=True, scoring="accuracy")
+    ours = SRMClassifier(order=1, gamma=0.1).fit(X, y)
+    np.testing.assert_allclose(ours.loo_decision_function_, peer.fit(X, y).cv_results_[..., 0], atol=1e-9)
+
+
+def test_landmarks_are_scikit_learns_nystroem():
+    X, y = rings(500, 20)
+    ours = SRMClassifier(order=2, gamma=0.01, n_landmarks=60).fit(X, y)
+    features = ours._machine.features
+    Z = (X - features.centre) / features.scale
+    oracle = Nystroem(lambda a, b: (1 + a @ b) ** 2 - 1, n_components=60).fit(features.landmarks).transform(Z)
+    ridge = RidgeClassifier(500 * 0.01 * oracle.var(axis=0).sum()).fit(oracle, y)
+    assert ours.solver_ == "nystrom"
+    np.testing.assert_allclose(ours.decision_function(X), ridge.decision_function(oracle), atol=1e-5)
+
+
+def test_landmarks_that_depend_on_each_other():
+    X, y = rings(400, 3)
+    padded = np.column_stack([X, np.zeros((400, 30))])
+    ours, exact = (
+        SRMClassifier(order=2, gamma=0, n_landmarks=100).fit(padded, y),
+        SRMClassifier(order=2, gamma=0),
+    )
+    assert ours.solver_ == "nystrom" and ours.capacity_ == pytest.approx(9)
+    assert np.mean(ours.predict(padded) == exact.fit(X, y).predict(X)) > 0.99
+
+
+def test_giving_way_to_landmarks_is_visible(monkeypatch):
+    monkeypatch.setattr(_classifier, "_LANDMARKS", 50)
+    with pytest.warns(UserWarning, match="50 of them served as Nystrom landmarks"):
+        SRMClassifier(order=2).fit(*rings(200, 20))
+
+
+def test_feature_sets_are_compared_on_a_sample():
+    model = SRMClassifier().fit(*rings(5000, 4))
+    winner = model.path_.iloc[model.best_index_]
+    assert set(model.path_["examples"]) == {2000, 5000} and (winner["examples"], winner["order"]) == (5000, 2)
+
+
+def test_memory_map_takes_memory_for_blocks_only(tmp_path):
+    X, y = rings(100_000, 200)
+    np.save(tmp_path / "X.npy", X.astype(np.float32))
+    mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
+    model = SRMClassifier(order=1, gamma=0.01)
+    expected = model.fit(np.array(mapped), y).decision_function(X[:50])
+    tracemalloc.start()
+    model.fit(mapped, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < mapped.nbytes * 0.6
+    np.testing.assert_allclose(model.decision_function(X[:50]), expected, atol=1e-12)
