@@ -1,0 +1,16 @@
+"""Stepwise generalization (Risau-Gusman and Gordon, 1999): the replica theory, and Gibbs learning to test it."""
+
+from ._gibbs import sample_version_space
+from ._model import BlockModel, ToyModel
+from ._regimes import regimes
+from ._replica import learning_curve
+from ._simulation import simulate_learning_curve
+
+__all__ = [
+    "BlockModel",
+    "ToyModel",
+    "learning_curve",
+    "regimes",
+    "sample_version_space",
+    "simulate_learning_curve",
+]

@@ -112,7 +112,7 @@ class ToyModel(BlockModel):
 
 ISOTROPIC = BlockModel([1], [1])
 
-# %% ../../nbs/stepwise/01_model.ipynb #1357f5b8
+# %% ../../nbs/stepwise/01_model.ipynb #41973e51
 def block_sizes(model: BlockModel, n_inputs: int) -> np.ndarray:
     "How many of `n_inputs` inputs each block holds."
     check_count("n_inputs", n_inputs)
@@ -121,7 +121,7 @@ def block_sizes(model: BlockModel, n_inputs: int) -> np.ndarray:
         raise ValueError(
             f"n_inputs={n_inputs} does not split into whole blocks: their sizes would be {exact}"
         )
-    return exact.round().astype(int)
+    return np.asarray(exact.round(), dtype=int)
 
 
 def draw_task(
@@ -130,7 +130,7 @@ def draw_task(
     "Inputs, their labels of ±1, and the teacher that gave them."
     _, s, T = blocks(model)
     sizes = block_sizes(model, n_inputs)
-    parts = [rng.standard_normal(size) for size in sizes]
+    parts = np.split(rng.standard_normal(n_inputs), sizes.cumsum()[:-1])
     teacher = np.concatenate([w * np.sqrt(t * n_inputs / (w @ w)) for w, t in zip(parts, T, strict=True)])
     X = rng.standard_normal((n_examples, n_inputs)) * np.sqrt(np.repeat(s, sizes))
     return X, np.sign(X @ teacher), teacher
