@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
+from threadpoolctl import threadpool_limits
 
 from srm_nb import SRMClassifier
 from srm_nb.srm import _classifier, _path
@@ -70,3 +71,28 @@ def test_memory_map_takes_memory_for_blocks_only(tmp_path):
     tracemalloc.stop()
     assert peak < mapped.nbytes * 0.6
     np.testing.assert_allclose(model.decision_function(X[:50]), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "parameters", [{"order": 1, "beta": 10}, {"order": 2, "beta": 1, "n_landmarks": 200}]
+)
+def test_single_precision_for_large_work_keeps_the_model(digits, monkeypatch, parameters):
+    monkeypatch.setitem(_path.JUDGED_EXAMPLES, "nystrom", 500)
+    X, y = digits[0][::2], digits[1][::2]
+    exact = SRMClassifier(local=False, **parameters).fit(X, y)
+    monkeypatch.setattr(_path, "_LARGE_WORK", 0)
+    rough = SRMClassifier(local=False, **parameters).fit(X, y)
+    assert np.array_equal(rough.decision_function(X), exact.decision_function(X))
+    np.testing.assert_allclose(rough.path_["loo_mse"], exact.path_["loo_mse"], rtol=1e-4)
+    np.testing.assert_allclose(rough.loo_decision_function_, exact.loo_decision_function_, atol=1e-4)
+
+
+@pytest.mark.parametrize("rows", [300, 9000])
+def test_threads_do_not_change_the_model(rows):
+    X, y = rings(rows, 16)
+    outputs = []
+    for threads in [1, 2]:
+        with threadpool_limits(threads):
+            model = SRMClassifier(local=False, image_shape=(4, 4)).fit(X, y)
+        outputs.append(model.loo_decision_function_)
+    np.testing.assert_allclose(*outputs, atol=1e-9)

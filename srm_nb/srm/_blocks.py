@@ -5,18 +5,20 @@
 # %% auto #0
 __all__ = ['is_dask', 'whole_rows', 'sum_blocks', 'map_blocks']
 
-# %% ../../nbs/srm/10_blocks.ipynb #22e56bdc
+# %% ../../nbs/srm/10_blocks.ipynb #fb9d3f28
 import operator
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial
-from math import prod
+from functools import partial, reduce
+from math import ceil, prod
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-# %% ../../nbs/srm/10_blocks.ipynb #3f01f52d
+from .._threads import side_by_side
+
+# %% ../../nbs/srm/10_blocks.ipynb #a79244cc
 _BLOCK_NUMBERS = 2**24
 _BLOCK_ROWS = 4096
 
@@ -30,13 +32,19 @@ def _read(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def _sum_here(
     function: Callable[..., Any], X: np.ndarray, rows: np.ndarray, columns: Sequence[np.ndarray], width: int
 ) -> Any:
-    step = int(np.clip(_BLOCK_NUMBERS // max(width, prod(X.shape[1:])), 1, _BLOCK_ROWS))
-    total = None
-    for start in tqdm(range(0, len(rows), step), desc="blocks", delay=3, leave=False):
+    width = max(width, prod(X.shape[1:]))
+    most = int(np.clip(_BLOCK_NUMBERS // width, 1, _BLOCK_ROWS))
+    step = ceil(len(rows) / ceil(len(rows) / most))  # even blocks keep all cores busy to the end
+
+    def of_block(start: int) -> Any:
         span = slice(start, start + step)
-        part = function(_read(X, rows[span]), *(column[span] for column in columns))
-        total = part if total is None else total + part
-    return total
+        return function(_read(X, rows[span]), *(column[span] for column in columns))
+
+    starts = range(0, len(rows), step)
+    if len(starts) == 1:
+        return of_block(0)
+    parts = side_by_side(of_block, starts, step * width)
+    return reduce(operator.add, tqdm(parts, "blocks", total=len(starts), delay=3, leave=False))
 
 # %% ../../nbs/srm/10_blocks.ipynb #6c8f1948
 def _sum_on_workers(

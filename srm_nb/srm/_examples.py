@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Examples', 'distinct_examples']
 
-# %% ../../nbs/srm/11_examples.ipynb #c6555df7
+# %% ../../nbs/srm/11_examples.ipynb #e5dbda9e
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from math import prod
 from typing import Any
@@ -50,7 +50,7 @@ def _warn_of_conflicts(rows: np.ndarray, new_image: np.ndarray, new_example: np.
         more = f", and {len(conflicts) - 5} more" if len(conflicts) > 5 else ""
         warnings.warn(f"The same image has different labels: {names}{more} (counted from 0).", stacklevel=4)
 
-# %% ../../nbs/srm/11_examples.ipynb #7b15f711
+# %% ../../nbs/srm/11_examples.ipynb #4a49b5ca
 @dataclass(frozen=True)
 class Examples:
     "Some distinct rows of `X`, which is never copied whole."
@@ -94,7 +94,7 @@ class Examples:
 
     def standard_inputs(self, recipe: Recipe) -> tuple[np.ndarray, np.ndarray, float]:
         "The standardised inputs, their centre and scale. Successive recipes often share them."
-        key = replace(recipe, order=1, compression=1.0)
+        key = recipe.linear
         if key not in self._last_inputs:
             self._last_inputs.clear()
             self._last_inputs[key] = standardise(np.concatenate(self.map(key.inputs)), self.weights)

@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['Recipe', 'standardise', 'FeatureMap', 'Machine']
 
-# %% ../../nbs/srm/05_features.ipynb #f1b0d7d0
-from dataclasses import dataclass
+# %% ../../nbs/srm/05_features.ipynb #f616ffc0
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .._compile import kernel
 from ._local_units import local_units
 from ._polynomials import count_terms, expand, polynomial_kernel
 from ._smoothing import smooth
 
-# %% ../../nbs/srm/05_features.ipynb #022d6831
+# %% ../../nbs/srm/05_features.ipynb #e4fdcf47
 @dataclass(frozen=True)
 class Recipe:
     "The choices that define a set of features."
@@ -26,6 +27,11 @@ class Recipe:
     order: int = 1
     compression: float = 1.0
 
+    @property
+    def linear(self) -> "Recipe":
+        "The recipe of order 1 with the same inputs."
+        return replace(self, order=1, compression=1.0)
+
     def inputs(self, rows: np.ndarray) -> np.ndarray:
         "The inputs of flattened images."
         if self.image_shape is None or not (self.local or self.beta):
@@ -35,7 +41,7 @@ class Recipe:
             return local_units(images, self.beta, self.normalise)
         return smooth(images, self.beta).reshape(rows.shape)
 
-# %% ../../nbs/srm/05_features.ipynb #1cd3a1b3
+# %% ../../nbs/srm/05_features.ipynb #36559b99
 def standardise(inputs: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     "The inputs with mean 0 and total variance 1, and the centre and scale that made them so."
     shares = shares / shares.sum()
@@ -45,6 +51,17 @@ def standardise(inputs: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.
     scale = float(np.sqrt(shares @ np.einsum("ij,ij->i", centred, centred))) or 1.0
     centred /= scale
     return centred, inputs[0] + shift, scale
+
+
+@kernel
+def _shifted_and_scaled(inputs: np.ndarray, centre: np.ndarray, scale: float) -> np.ndarray:
+    if inputs.shape[1] != len(centre):  # compiled loops do not check their indices
+        raise ValueError("the rows do not have the length of those in training")
+    result = np.empty(inputs.shape)
+    for k in range(len(inputs)):
+        for j in range(len(centre)):
+            result[k, j] = (inputs[k, j] - centre[j]) / scale
+    return result
 
 
 @dataclass(frozen=True)
@@ -64,8 +81,7 @@ class FeatureMap:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         order, compression = self.recipe.order, self.recipe.compression
-        inputs: np.ndarray = self.recipe.inputs(rows) - self.centre
-        inputs *= 1 / self.scale
+        inputs = _shifted_and_scaled(self.recipe.inputs(rows), self.centre, self.scale)
         if self.landmarks is not None:
             return polynomial_kernel(inputs, self.landmarks, order, compression)
         return inputs if order == 1 else expand(inputs, order, compression)

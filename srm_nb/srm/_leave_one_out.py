@@ -13,7 +13,7 @@ import numpy as np
 from .._compile import kernel
 from ._spectrum import Spectrum, class_targets
 
-# %% ../../nbs/srm/08_leave_one_out.ipynb #65e6cf2b
+# %% ../../nbs/srm/08_leave_one_out.ipynb #2f8964d3
 def residuals_and_gaps(
     spectrum: Spectrum,
     removed: np.ndarray,  # (directions, settings): 1 - f
@@ -23,12 +23,15 @@ def residuals_and_gaps(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # r (examples, classes), its sum over i (…, settings), gaps
     "The two parts of each example's residual, and its gap, under every setting."
     (directions, settings), classes = removed.shape, len(spectrum.target_mean)
-    squares = coordinates**2 @ np.column_stack([removed, np.ones(directions)])
+    removed, projections = (part.astype(coordinates.dtype) for part in (removed, spectrum.projections))
+    if coordinates.dtype == np.float32:
+        removed[removed < 1e-20] = 0  # products would be subnormal, and slow
+    squares = coordinates**2 @ np.column_stack([removed, np.ones(directions, removed.dtype)])
     unfiltered_gap = 1 - shares * (1 + squares[:, -1])
-    unfiltered = class_targets(labels, classes) - spectrum.target_mean - coordinates @ spectrum.projections
+    unfiltered = class_targets(labels, classes) - spectrum.target_mean - coordinates @ projections
     fitted_exactly = unfiltered_gap < spectrum.precision
     unfiltered_gap[fitted_exactly], unfiltered[fitted_exactly] = 0, 0
-    losses = (spectrum.projections[:, :, None] * removed[:, None, :]).reshape(directions, classes * settings)
+    losses = (projections[:, :, None] * removed[:, None, :]).reshape(directions, classes * settings)
     added = (coordinates @ losses).reshape(len(labels), classes, settings)
     return unfiltered, added, unfiltered_gap[:, None] + shares[:, None] * squares[:, :-1]
 

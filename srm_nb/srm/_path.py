@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['JUDGED_EXAMPLES', 'judge_examples', 'Path', 'trace_path', 'machine_at', 'held_out_residuals']
 
-# %% ../../nbs/srm/13_path.ipynb #54405bc3
-from collections.abc import Iterator, Sequence
+# %% ../../nbs/srm/13_path.ipynb #4bc3a212
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,21 +18,46 @@ from ._examples import Examples
 from ._features import Machine
 from ._leave_one_out import Verdicts, judge, residuals_and_gaps
 from ._solvers import Decomposition, decompose
-from ._spectrum import class_targets
+from ._spectrum import Spectrum, class_targets
 from ._structures import STRUCTURES, Setting, removed_fractions
 
-# %% ../../nbs/srm/13_path.ipynb #0a66164f
-def _judge_block(
-    decomposition: Decomposition,
-    removed: np.ndarray,
-    block: np.ndarray,
+# %% ../../nbs/srm/13_path.ipynb #4948330f
+_LARGE_WORK = 1e10  # multiplications to get all the coordinates
+PerExample = TypeVar("PerExample", bound=tuple[np.ndarray, ...])
+
+
+def _is_large(spectrum: Spectrum, examples: Examples) -> bool:
+    return len(examples) * spectrum.axes.size > _LARGE_WORK
+
+
+def _on_coordinates(
+    function: Callable[[np.ndarray, np.ndarray, np.ndarray], PerExample],  # Its last result is the gaps
+    spectrum: Spectrum,
+    large: bool,
+    features: np.ndarray,
     labels: np.ndarray,
     shares: np.ndarray,
+) -> PerExample:
+    if large:
+        rough = spectrum.coordinates(features, single_precision=True)
+        if np.abs(rough[:8] - spectrum.coordinates(features[:8])).max() < 1e-2:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                results = function(rough, labels, shares)
+            redo = results[-1].reshape(len(labels), -1).min(axis=1) < 0.05
+            exact = function(spectrum.coordinates(features[redo]), labels[redo], shares[redo])
+            for result, part in zip(results, exact, strict=True):
+                result[redo] = part
+            return results
+    return function(spectrum.coordinates(features), labels, shares)
+
+
+def _judge_block(
+    decomposition: Decomposition, removed: np.ndarray, large: bool, block: np.ndarray, *columns: np.ndarray
 ) -> Verdicts:
-    spectrum = decomposition.spectrum
-    return judge(spectrum, removed, spectrum.coordinates(decomposition.features(block)), labels, shares)
+    spectrum, features = decomposition.spectrum, decomposition.features(block)
+    return _on_coordinates(partial(judge, spectrum, removed), spectrum, large, features, *columns)
 
-
+# %% ../../nbs/srm/13_path.ipynb #59ac9c63
 def judge_examples(
     decomposition: Decomposition,
     settings: Sequence[Setting],
@@ -43,7 +69,7 @@ def judge_examples(
     if shares is not None and decomposition.coordinates is not None:
         return judge(decomposition.spectrum, removed, decomposition.coordinates, examples.labels, shares)
     blocks = examples.map(
-        partial(_judge_block, decomposition, removed),
+        partial(_judge_block, decomposition, removed, _is_large(decomposition.spectrum, examples)),
         examples.labels,
         np.zeros(len(examples)) if shares is None else shares,
         width=max(decomposition.features.width, len(settings) * examples.classes),
@@ -105,31 +131,30 @@ def trace_path(
     }
     return Path(decomposition, settings, judged, verdicts, pd.DataFrame(table))
 
-# %% ../../nbs/srm/13_path.ipynb #955ad6eb
+# %% ../../nbs/srm/13_path.ipynb #9edad60c
 def _held_out(
-    decomposition: Decomposition, removed: np.ndarray, u: np.ndarray, labels: np.ndarray, shares: np.ndarray
+    spectrum: Spectrum, removed: np.ndarray, coordinates: np.ndarray, labels: np.ndarray, shares: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    unfiltered, added, gaps = residuals_and_gaps(decomposition.spectrum, removed, u, labels, shares)
+    unfiltered, added, gaps = residuals_and_gaps(spectrum, removed, coordinates, labels, shares)
     return (unfiltered + added[..., 0]) / gaps, gaps[:, 0]
 
 
 def _held_out_block(
-    decomposition: Decomposition,
-    removed: np.ndarray,
+    machine: Machine,
+    from_scratch: Callable[..., tuple[np.ndarray, np.ndarray]],
     block: np.ndarray,
     labels: np.ndarray,
     shares: np.ndarray,
-    gaps: np.ndarray,
+    gaps: np.ndarray,  # NaN where not known
 ) -> tuple[np.ndarray, np.ndarray]:
-    spectrum, features, gaps = decomposition.spectrum, decomposition.features(block), gaps.copy()
-    weights, intercept = spectrum.weights(1 - removed[:, 0])
-    residuals = (class_targets(labels, len(intercept)) - features @ weights - intercept) / gaps[:, None]
+    features, gaps = machine.features(block), gaps.copy()
+    residuals = class_targets(labels, len(machine.intercept)) - features @ machine.weights - machine.intercept
+    held_out = np.empty_like(residuals)
     if (unsure := ~(gaps > 1e-3)).any():
-        u = spectrum.coordinates(features[unsure])
-        residuals[unsure], gaps[unsure] = _held_out(decomposition, removed, u, labels[unsure], shares[unsure])
-    return residuals, gaps
+        held_out[unsure], gaps[unsure] = from_scratch(features[unsure], labels[unsure], shares[unsure])
+    return np.divide(residuals, gaps[:, None], out=held_out, where=gaps[:, None] > 1e-3), gaps
 
-# %% ../../nbs/srm/13_path.ipynb #551f833e
+# %% ../../nbs/srm/13_path.ipynb #5b54bbf8
 def machine_at(decomposition: Decomposition, setting: Setting) -> Machine:
     "The classifier of one setting."
     return decomposition.machine(removed_fractions(decomposition.spectrum, [setting])[:, 0])
@@ -146,12 +171,16 @@ def held_out_residuals(
             outputs = examples.where(out).map(machine_at(refit, setting), width=refit.features.width)
             residuals[out] -= np.concatenate(outputs)
         return residuals, np.ones(len(examples))
-    removed = removed_fractions(decomposition.spectrum, [setting])
+    spectrum = decomposition.spectrum
+    removed = removed_fractions(spectrum, [setting])
     if decomposition.coordinates is not None:
-        return _held_out(decomposition, removed, decomposition.coordinates, labels, examples.shares)
+        return _held_out(spectrum, removed, decomposition.coordinates, labels, examples.shares)
     gaps = np.full(len(examples), np.nan)
     gaps[path.judged] = path.verdicts.gaps[:, column]
-    of_block = partial(_held_out_block, decomposition, removed)
+    large = _is_large(spectrum, examples)
+    from_scratch = partial(_on_coordinates, partial(_held_out, spectrum, removed), spectrum, large)
+    machine = Machine(decomposition.features, *spectrum.weights(1 - removed[:, 0]))
+    of_block = partial(_held_out_block, machine, from_scratch)
     blocks = examples.map(of_block, labels, examples.shares, gaps, width=decomposition.features.width)
     residuals, gaps = map(np.concatenate, zip(*blocks, strict=True))
     return residuals, gaps

@@ -5,15 +5,18 @@
 # %% auto #0
 __all__ = ['Choice', 'search']
 
-# %% ../../nbs/srm/15_search.ipynb #da5df8e5
+# %% ../../nbs/srm/15_search.ipynb #42d06151
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, groupby
+from math import prod
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from .._threads import side_by_side
 from ._criteria import CRITERIA, choose
 from ._examples import Examples
 from ._features import Recipe
@@ -21,7 +24,7 @@ from ._grid import Grid
 from ._path import Path, trace_path
 from ._solvers import decompose, plan
 
-# %% ../../nbs/srm/15_search.ipynb #4f13db46
+# %% ../../nbs/srm/15_search.ipynb #d65040a4
 @dataclass(frozen=True)
 class Choice:
     "The outcome of a search."
@@ -34,13 +37,25 @@ class Choice:
     loo_loss: np.ndarray
 
 
+def _paths(recipes: Sequence[Recipe], grid: Grid, examples: Examples, landmarks: int) -> Iterator[Path]:
+    def trace_family(family: list[Recipe]) -> list[Path]:
+        own = replace(examples)  # each thread remembers its own inputs
+        decompositions = (decompose(recipe, own, landmarks) for recipe in family)
+        return [trace_path(d, grid.settings(d.spectrum), own, landmarks) for d in decompositions]
+
+    # Recipes with the same inputs share them, a few at a time so that their matrices do not pile up.
+    alike = [list(group) for _, group in groupby(recipes, key=lambda recipe: recipe.linear)]
+    families = [group[start : start + 2] for group in alike for start in range(0, len(group), 2)]
+    size = len(examples) * max(len(examples), prod(examples.X.shape[1:]))
+    return chain.from_iterable(side_by_side(trace_family, families, size))
+
+
 def _compare(
     recipes: Sequence[Recipe], grid: Grid, criterion: str, examples: Examples, landmarks: int
 ) -> Choice:
     scores, capacities, tables, wrong, loss = np.empty(0), np.empty(0), [], [], []
-    for recipe in tqdm(recipes, desc="feature sets", delay=3, leave=False):
-        decomposition = decompose(recipe, examples, landmarks)
-        path = trace_path(decomposition, grid.settings(decomposition.spectrum), examples, landmarks)
+    paths = _paths(recipes, grid, examples, landmarks)
+    for path in tqdm(paths, "feature sets", total=len(recipes), delay=3, leave=False):
         earlier = len(scores)
         scores = np.append(scores, CRITERIA[criterion](path.table))
         capacities = np.append(capacities, path.table["capacity"])
@@ -49,7 +64,6 @@ def _compare(
         tables.append(path.table)
         wrong.append(path.verdicts.loo_wrong)
         loss.append(path.verdicts.loo_loss)
-        del decomposition, path  # frees a loser's matrices before the next ones are made
     table = pd.concat(tables, ignore_index=True).assign(score=scores)
     return Choice(table, row, leader, column, np.hstack(wrong), np.hstack(loss))
 

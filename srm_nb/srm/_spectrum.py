@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['Spectrum', 'class_targets', 'Moments', 'primal_spectrum', 'dual_spectrum']
 
-# %% ../../nbs/srm/06_spectrum.ipynb #9ab2a842
+# %% ../../nbs/srm/06_spectrum.ipynb #932091a7
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.linalg
 
-# %% ../../nbs/srm/06_spectrum.ipynb #df47fe54
+from .._compile import kernel
+
+# %% ../../nbs/srm/06_spectrum.ipynb #58ea92aa
 @dataclass(frozen=True)
 class Spectrum:
     "The principal directions of some features, and what the targets have along each."
@@ -23,8 +25,11 @@ class Spectrum:
     target_mean: np.ndarray  # (classes,)
     precision: float  # of a sum of squared coordinates
 
-    def coordinates(self, features: np.ndarray) -> np.ndarray:
+    def coordinates(self, features: np.ndarray, single_precision: bool = False) -> np.ndarray:
         "The coordinates u of each row."
+        if single_precision:
+            centred = np.subtract(features, self.centre, out=np.empty(features.shape, np.float32))
+            return np.asarray(centred @ self.axes.astype(np.float32))
         coordinates: np.ndarray = features @ self.axes
         coordinates -= self.centre @ self.axes
         return coordinates
@@ -58,12 +63,12 @@ class Moments:
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(self.x + other.x, self.y + other.y, self.xx + other.xx, self.xy + other.xy)
 
-# %% ../../nbs/srm/06_spectrum.ipynb #7825b400
+# %% ../../nbs/srm/06_spectrum.ipynb #2c98d70d
 _EPSILON = float(np.finfo(float).eps)
 
 
-def _total_variance(covariance: np.ndarray) -> float:
-    total = float(np.trace(covariance))
+def _total_variance(variances: np.ndarray) -> float:
+    total = float(variances.sum())
     if not np.isfinite(total):
         raise ValueError("the features overflow: lower the order or the compression, or remove outliers")
     return total if total > 0 else 1.0
@@ -73,16 +78,16 @@ def _real_directions(rising: np.ndarray, noise: float = 0.0) -> np.ndarray:
     "The positions of the eigenvalues that are more than rounding error, largest first."
     return np.flatnonzero(rising > max(noise, 2 * _EPSILON * max(len(rising), 32)))[::-1]
 
-# %% ../../nbs/srm/06_spectrum.ipynb #cba62839
+# %% ../../nbs/srm/06_spectrum.ipynb #880fb471
 def primal_spectrum(moments: Moments, metric: np.ndarray | None = None) -> Spectrum:
-    "Decompose the covariance of the features."
+    "Decompose the covariance of the features. Overwrites `metric`."
     covariance = moments.xx - np.outer(moments.x, moments.x)
-    total, noise = _total_variance(covariance), 0.0
+    total, noise = _total_variance(covariance.diagonal()), 0.0
     if metric is None:
         variances, vectors = np.linalg.eigh(covariance)
     else:
-        jitter = 1e-7 * _total_variance(metric) / len(metric)  # landmarks may depend on each other
-        metric = metric.copy()
+        jitter = 1e-7 * _total_variance(metric.diagonal()) / len(metric)  # landmarks may depend on each other
+
         metric[np.diag_indices_from(metric)] += jitter
         variances, vectors = scipy.linalg.eigh(covariance.T, metric.T, overwrite_a=True, overwrite_b=True)
         total, noise = float(variances.sum()) or 1.0, _EPSILON * total / jitter
@@ -93,7 +98,14 @@ def primal_spectrum(moments: Moments, metric: np.ndarray | None = None) -> Spect
     precision = min(1e-6, 100 * _EPSILON * total / variances.min(initial=total))
     return Spectrum(variances / total, axes, moments.x, projections, moments.y, precision)
 
-# %% ../../nbs/srm/06_spectrum.ipynb #88bcb9f8
+# %% ../../nbs/srm/06_spectrum.ipynb #a4fd9c4e
+@kernel
+def _shift_and_scale(gram: np.ndarray, offsets: np.ndarray, factors: np.ndarray) -> None:
+    for k in range(len(gram)):
+        for j in range(len(gram)):
+            gram[k, j] = (gram[k, j] - offsets[k] - offsets[j]) * factors[k] * factors[j]
+
+# %% ../../nbs/srm/06_spectrum.ipynb #87b54dc0
 def dual_spectrum(
     gram: np.ndarray,  # The kernel between all pairs of examples; overwritten
     targets: np.ndarray,
@@ -102,15 +114,11 @@ def dual_spectrum(
     "Decompose the inner products of the examples."
     root, centre = np.sqrt(shares), gram @ shares
     offsets = centre - shares @ centre / 2
-    gram -= offsets
-    gram -= offsets[:, None]
-    total = _total_variance(np.atleast_2d(gram.diagonal() @ shares))
+    total = _total_variance((gram.diagonal() - 2 * offsets) * shares)
     # Centring leaves the constant direction at eigenvalue 0, where rounding would mix it with the
     # smallest real ones. This lifts it to 2, above all others, and we drop it there.
-    gram += 2 * total
-    gram *= root / total
-    gram *= root[:, None]
-    eigenvalues, vectors = np.linalg.eigh(gram)
+    _shift_and_scale(gram, offsets - total, root / np.sqrt(total))
+    eigenvalues, vectors = np.linalg.eigh(gram.T)  # the same matrix, in LAPACK's order
     real = _real_directions(eigenvalues[:-1])
     eigenvalues, coordinates = eigenvalues[real], vectors.take(real, axis=1)
     coordinates /= root[:, None]
