@@ -191,25 +191,22 @@ def _label_columns(
         f"Give {SHAPE_OPTION} or {LABEL_OPTION}."
     )
 
-# %% ../../nbs/io/07_columns.ipynb #76bd9a9c
+# %% ../../nbs/io/07_columns.ipynb #db72f04a
 def _pixel_values(table: Table, pixels: list[int]) -> np.ndarray:
     if {_pattern(table.name(column)).count("0") for column in pixels} == {1}:
         numbered = {int(re.sub("[^0-9]", "", table.name(column))[:18]): column for column in pixels}
         if len(numbered) == len(pixels):  # Sorting by name puts p10 before p2
             pixels = [numbered[number] for number in sorted(numbered)]
-    values = table.values.take(pixels, axis=1)
+    in_a_run = pixels == list(range(pixels[0], pixels[-1] + 1))
+    values = table.values[:, pixels[0] : pixels[-1] + 1] if in_a_run else table.values.take(pixels, axis=1)
     if not (finite := np.isfinite(values).all(axis=1)).all():
         row = int(np.argmin(finite))
         column = pixels[np.argmin(np.isfinite(values[row]))]
         cell = table.cell(row, column)
         cause = f"holds {cell[:40]!r}, which is not a finite number" if cell else "is empty"
         raise ValueError(f"{table.where(row)}: {table.title(column)} {cause}.")
-    total = values[-1]
-    if (
-        len(values) > 3
-        and np.abs(total).max() > np.abs(values[:-1]).max()
-        and np.allclose(values[:-1].sum(axis=0), total)
-    ):
+    above, last = values[:-1], values[-1]
+    if len(above) > 2 and np.allclose(above.sum(axis=0), last) and np.abs(last).max() > np.abs(above).max():
         raise ValueError(f"{table.where(-1)}: is the total of the rows above, not an image. Remove it.")
     return values
 
@@ -222,11 +219,12 @@ def _labels(table: Table, columns: list[int], pixels: list[int]) -> np.ndarray:
         check_label(table.where(row), label)
     return as_labels(written)
 
-# %% ../../nbs/io/07_columns.ipynb #7dedcaf5
+# %% ../../nbs/io/07_columns.ipynb #157f8914
 def table_examples(table: Table, label: str | None = None, shape: Shape | None = None) -> Examples:
     "The images, labels and row names in `table`."
     pixels = _pixel_columns(table, shape)
-    rest = [c for c in sorted(set(range(table.values.shape[1])) - set(pixels)) if any(table.text(c))]
+    rest = sorted(set(range(table.values.shape[1])) - set(pixels))
+    rest = [column for column in rest if table.cell(0, column) or any(table.text(column))]
     names = [column for column in rest if _identifies(table, column)]
     others = [column for column in rest if column not in names]
 

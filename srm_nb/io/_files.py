@@ -144,7 +144,7 @@ def is_one_hot(block: np.ndarray) -> bool:
         (ones.sum(axis=1) == 1).all() and ((ones | (block == 0)).all() or (ones | (block == -1)).all())
     )
 
-# %% ../../nbs/io/03_files.ipynb #9051826c
+# %% ../../nbs/io/03_files.ipynb #ffb800f8
 Shape = tuple[int, ...]
 
 
@@ -163,5 +163,5 @@ def as_images(path: Path, rows: np.ndarray, shape: Shape | None) -> np.ndarray:
     if fits(pixels, shape):
         return rows.reshape(len(rows), *(shape or (math.isqrt(pixels),) * 2))
     if shape:
-        raise ValueError(f"{path}: has {pixels} pixels in a row, where {by(shape)} needs {math.prod(shape)}.")
+        raise ValueError(f"{path}: has {pixels} pixels in a row, where {math.prod(shape)} are expected.")
     return rows

@@ -168,9 +168,9 @@ def _count_cells(row: str, separator: str | None) -> int:
 
     return row.count(separator) + 1 if separator else len(row.split())
 
-# %% ../../nbs/io/06_tables.ipynb #b8462ac3
+# %% ../../nbs/io/06_tables.ipynb #d47d1563
 def _to_numbers(rows: list[str], separator: str | None, decimal: str, width: int) -> np.ndarray:
-    values, step = np.empty((len(rows), width)), max(1, 2**21 // width)
+    values, step = np.empty((len(rows), width)), max(1, 2**22 // width)
     for start in tqdm(range(0, len(rows), step), "Reading", delay=2, leave=False):
         block = pd.read_csv(
             io.BytesIO("\n".join(rows[start : start + step]).encode()),
@@ -182,7 +182,7 @@ def _to_numbers(rows: list[str], separator: str | None, decimal: str, width: int
             skipinitialspace=True,
             low_memory=False,
         )
-        for column in block.select_dtypes(exclude=["number", "bool"]):
+        for column in [k for k, dtype in enumerate(block.dtypes) if dtype.kind not in "biuf"]:
             cells = block[column].astype(str).str.strip()
             if decimal == ",":  # A point beside decimal commas is no number
                 cells = cells.str.replace(".", "?", regex=False).str.replace(",", ".", regex=False)
