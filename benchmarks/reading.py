@@ -38,7 +38,9 @@ def write_csv(folder: Path, images: np.ndarray, labels: np.ndarray) -> Written:
 
 def write_libsvm(folder: Path, images: np.ndarray, labels: np.ndarray) -> Written:
     path = folder / "images.svm"
-    dump_svmlight_file(images.reshape(len(images), -1), labels, str(path), zero_based=False)
+    dump_svmlight_file(
+        images.reshape(len(images), -1).astype(int), labels.astype(int), str(path), zero_based=False
+    )
     return path, "load_svmlight_file", lambda: load_svmlight_file(path)[0].toarray()
 
 

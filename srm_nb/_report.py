@@ -47,12 +47,13 @@ def summary(model: SRMClassifier) -> dict[str, str]:
         "Estimated error": error_in_words(model.error_estimate_, model.error_interval_),
     }
 
-# %% ../nbs/app/03_report.ipynb #fc2c0521
+# %% ../nbs/app/03_report.ipynb #568719eb
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 56rem;
        margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
 h1 { font-size: 1.6rem } h2 { font-size: 1.2rem; margin-top: 2.2rem }
-table { border-collapse: collapse } img { max-width: 100% } footer { color: #555; margin-top: 2rem }
+table { border-collapse: collapse; display: block; overflow-x: auto }
+img { max-width: 100% } footer { color: #555; margin-top: 2rem }
 th, td { text-align: left; padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #ddd }
 th { overflow-wrap: normal }
 td img { display: block; width: 56px; max-width: none; image-rendering: pixelated; border: 1px solid #bbb }
@@ -80,7 +81,7 @@ def _figure(figure: Figure, description: str) -> str:
 def _row(cells: Iterable[str], tag: str = "td") -> str:
     return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
 
-# %% ../nbs/app/03_report.ipynb #233eddd4
+# %% ../nbs/app/03_report.ipynb #bef4bdea
 _MOST_SUSPECTS = 30
 
 
@@ -96,11 +97,11 @@ def _suspect_table(model: SRMClassifier, images: np.ndarray, sources: list[str])
     shown = f"; these are the first {_MOST_SUSPECTS}" if len(table) > _MOST_SUSPECTS else ""
     return (
         f"<p>Misread when held out: {len(table):,} of {len(images):,} images. The most doubtful label comes "
-        f"first{shown}. Correct the labels that are wrong, and fit again. Do not remove images that are merely "
-        f"hard: the estimate would then be too low.</p><table>{''.join(rows)}</table>"
+        f"first{shown}. Correct the labels that are wrong, and fit again. Keep images that are merely hard, "
+        f"or the estimate will be too low.</p><table>{''.join(rows)}</table>"
     )
 
-# %% ../nbs/app/03_report.ipynb #eb45b474
+# %% ../nbs/app/03_report.ipynb #6cba4726
 def report(
     model: SRMClassifier,
     images: np.ndarray,  # The training images
@@ -113,13 +114,15 @@ def report(
     error = facts.pop("Estimated error")
     listed = "".join(f"<li>{_text(caution)}</li>" for caution in cautions)
     return f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>Classifier for {_text(title)}</title><style>{_STYLE}</style></head><body>
 <h1>Classifier for {_text(title)}</h1>
 <p class="lead">Estimated error: <strong>{error}</strong></p>
-<p>This is an estimate, not a guarantee. It comes from the training images alone, and holds for new images that
-are gathered in the same way. Other writers or another scanner may give more errors.</p>
+<p>This is an estimate, not a guarantee. It comes from the training images alone, and holds for new images
+that are gathered in the same way. Other writers or another scanner may give more errors.</p>
 {f"<h2>Warnings</h2><ul>{listed}</ul>" if listed else ""}
 <h2>The choice</h2>
 <table>{"".join(f"<tr><th>{name}</th><td>{_text(fact)}</td></tr>" for name, fact in facts.items())}</table>

@@ -45,27 +45,18 @@ def _read(path: Path, options: argparse.Namespace, model: "SRMClassifier | None"
         raise ValueError(f"{path}: has no labels. {advice}")
     return found
 
-# %% ../nbs/app/04_cli.ipynb #f4dddf81
-def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
-    for k, path in enumerate(outputs):
-        check_writable(path)
-        if path.resolve() in [other.resolve() for other in inputs + outputs[:k]]:
-            raise ValueError(f"{path}: is named twice, and would be overwritten.")
-
-
+# %% ../nbs/app/04_cli.ipynb #ade5be3e
 def _fit(options: argparse.Namespace) -> None:
-    _check_outputs(
-        *(
-            [path for path in pair if path]
-            for pair in ((options.out, options.report), (options.data, options.labels))
-        )
-    )
+    taken = [path.resolve() for path in (options.data, options.labels) if path]
+    for path in filter(None, (options.out, options.report)):
+        check_writable(path)
+        if path.resolve() in taken:
+            raise ValueError(f"{path}: is named twice, and would be overwritten.")
+        taken.append(path.resolve())
     found = _read(options.data, options)
     if found.images.ndim == 2:
-        warnings.warn(
-            "The rows are not square, so they are used as plain features. For images, give --image-shape.",
-            stacklevel=1,
-        )
+        message = "The rows are not square, so they count as plain features. For images, give --image-shape."
+        warnings.warn(message, stacklevel=1)
     _say(f"Fitting on {len(found.images):,} images")
 
     from srm_nb._report import report, summary
@@ -84,11 +75,12 @@ def _fit(options: argparse.Namespace) -> None:
     for name, fact in summary(model).items():
         print(f"{name + ':':17}{fact}")
 
-# %% ../nbs/app/04_cli.ipynb #999ac9af
+# %% ../nbs/app/04_cli.ipynb #6ee18140
 def _predict(options: argparse.Namespace) -> None:
     from srm_nb.io._models import load_model
 
-    model, rows = load_model(options.model), []
+    model = load_model(options.model)
+    rows: list[tuple[str, object, float]] = []
     for path in options.data:
         found = _read(path, options, model)
         chances = model.predict_proba(found.images)
@@ -99,11 +91,10 @@ def _predict(options: argparse.Namespace) -> None:
         decided = spreadsheet_cell(label) if confidence >= options.reject else ""
         table.writerow([spreadsheet_cell(source), decided, f"{confidence:.6f}"])
     if options.reject:
-        _say(
-            f"Rejected {sum(confidence < options.reject for *_, confidence in rows):,} of {len(rows):,} images"
-        )
+        rejected = sum(confidence < options.reject for *_, confidence in rows)
+        _say(f"Rejected {rejected:,} of {len(rows):,} images")
 
-# %% ../nbs/app/04_cli.ipynb #aca0bcbc
+# %% ../nbs/app/04_cli.ipynb #b1814dc4
 def _evaluate(options: argparse.Namespace) -> None:
     from srm_nb._report import error_in_words
     from srm_nb.io._files import as_labels
@@ -124,7 +115,7 @@ def _evaluate(options: argparse.Namespace) -> None:
     predicted = [classes[k] for k in model.predict_proba(found.images).argmax(axis=1)]
     mistakes = Counter(pair for pair in zip(given, predicted, strict=True) if pair[0] != pair[1])
     error = mistakes.total() / len(given)
-    print(f"Images:           {len(given):,}, of which {mistakes.total():,} misread")
+    print(f"Misread:          {mistakes.total():,} of {len(given):,} images")
     print(f"Error:            {error_in_words(error, wilson_interval(error, len(given)))}")
     print(f"Estimated at fit: {error_in_words(model.error_estimate_, model.error_interval_)}")
     for (label, guess), count in mistakes.most_common(5):

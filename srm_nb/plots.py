@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_path', 'plot_confusion', 'plot_suspects', 'plot_rejection']
 
-# %% ../nbs/app/02_plots.ipynb #2240a53c
+# %% ../nbs/app/02_plots.ipynb #c25f48c3
 from collections.abc import Sequence
 from math import ceil, isqrt
 from typing import Any
@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 from sklearn.utils.validation import check_is_fitted
 
 from ._diagnosis import Verdicts, confusion, rejection_curve, suspects
@@ -23,7 +22,7 @@ from .io._writing import printable
 from .srm._classifier import SRMClassifier
 from .srm._error_estimate import wilson_interval
 
-# %% ../nbs/app/02_plots.ipynb #4cdf1e5c
+# %% ../nbs/app/02_plots.ipynb #45349bdf
 _STAR: dict[str, Any] = {
     "marker": "*",
     "color": RED,
@@ -40,9 +39,13 @@ _SCORE_NAMES = {
 }
 
 
+def _percent(share: float, _: int) -> str:
+    return f"{100 * share:.3g}%"
+
+
 def _draw_paths(ax: Axes, paths: list[pd.DataFrame], column: str) -> None:
     "One column against capacity: the first path in colour, and the others behind it."
-    ax.plot(paths[0]["capacity"], paths[0][column], color=BLUE, linewidth=2, zorder=3, label="held out")
+    ax.plot(paths[0]["capacity"], paths[0][column], color=BLUE, linewidth=2, zorder=3, label="chosen path")
     for k, path in enumerate(paths[1:]):
         name = None if k else "other paths"
         ax.plot(
@@ -56,7 +59,7 @@ def _draw_paths(ax: Axes, paths: list[pd.DataFrame], column: str) -> None:
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     ax.set_xlabel("capacity h′")
 
-# %% ../nbs/app/02_plots.ipynb #fcfde44d
+# %% ../nbs/app/02_plots.ipynb #5401d6db
 def plot_path(model: SRMClassifier) -> Figure:
     "Error, criterion and capacity along the search, with the choice marked."
     check_is_fitted(model)
@@ -68,10 +71,12 @@ def plot_path(model: SRMClassifier) -> Figure:
 
     figure, (errors, scores, capacities) = subplots(1, 3, size=(9.5, 3.5))
     _draw_paths(errors, paths, "loo_error")
-    errors.plot(chosen["capacity"], chosen["train_error"], "--", color=ORANGE, zorder=3, label="training")
+    errors.plot(
+        chosen["capacity"], chosen["train_error"], "--", color=ORANGE, zorder=3, label="training error"
+    )
     errors.plot(best["capacity"], best["loo_error"], label="choice", **_STAR)
-    errors.yaxis.set_major_formatter(PercentFormatter(1))
-    errors.set(ylabel="error", ylim=(0, None))
+    errors.yaxis.set_major_formatter(_percent)
+    errors.set(ylabel="leave-one-out error", ylim=(0, None))
 
     _draw_paths(scores, paths, "score")
     scores.plot(best["capacity"], best["score"], **_STAR)
@@ -79,14 +84,17 @@ def plot_path(model: SRMClassifier) -> Figure:
     if 0 < best["score"] < np.inf:  # Some criteria grow without bound
         scores.set_ylim(0, min(scores.get_ylim()[1], 8 * best["score"]))
 
-    capacities.plot(chosen["gamma"], chosen["capacity"], color=BLUE, linewidth=2)
+    positive = chosen[chosen["gamma"] > 0]
+    shown = positive if best["gamma"] > 0 else chosen
+    capacities.plot(shown["gamma"], shown["capacity"], color=BLUE, linewidth=2)
     capacities.plot(best["gamma"], best["capacity"], **_STAR)
-    positive = chosen["gamma"][chosen["gamma"] > 0]
-    if len(positive) == len(chosen):
+    if best["gamma"] > 0:
         capacities.set_xscale("log")
-    elif len(positive):
-        capacities.set_xscale("symlog", linthresh=positive.min())
-        capacities.locator_params(axis="x", numticks=5)
+    elif len(positive):  # A logarithmic axis that also has a place for 0
+        capacities.set_xscale(
+            "symlog", linthresh=10 ** np.floor(np.log10(positive["gamma"].min())), linscale=2
+        )
+        capacities.locator_params(axis="x", numticks=4)
         capacities.set_xlim(left=0)
     capacities.set(xlabel="gamma", ylabel="capacity h′")
     figure.legend(*errors.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
@@ -97,7 +105,7 @@ def _short(text: object, length: int = 18) -> str:
     shown = printable(text)
     return shown if len(shown) <= length else f"{shown[: length // 2 - 1]}…{shown[-length // 2 :]}"
 
-# %% ../nbs/app/02_plots.ipynb #181b4d05
+# %% ../nbs/app/02_plots.ipynb #8c4b3e78
 def plot_confusion(
     model: SRMClassifier,
     X: Any = None,  # Test images; by default, the training images, each held out in turn
@@ -106,7 +114,10 @@ def plot_confusion(
     "How often each class is taken for each other."
     counts = confusion(Verdicts.of(model, X, y))
     size = len(counts)
-    side = float(np.clip(1.8 + 0.28 * size, 3.4, 12))
+    ticks = range(0, size, ceil(size / 64))
+    names = [_short(model.classes_[k]) for k in ticks]
+    longest = max(map(len, names))
+    side = float(np.clip(1.7 + 0.28 * size, 3.2, 12)) + 0.08 * longest
     figure, ax = subplots(size=(side, side))
     right = np.eye(size, dtype=bool)
     for hidden, colours in ((~right, "Blues"), (right | (counts == 0), "Oranges")):
@@ -116,15 +127,13 @@ def plot_confusion(
     if size <= 64:
         for row, column in np.argwhere(counts):
             ax.text(column, row, counts[row, column], ha="center", va="center", size=9 if size <= 36 else 6)
-    ticks = range(0, size, ceil(size / 64))
-    names = [_short(model.classes_[k]) for k in ticks]
-    ax.set_xticks(ticks, names, parse_math=False, rotation=90 if max(map(len, names)) > 2 else 0)
+    ax.set_xticks(ticks, names, parse_math=False, rotation=90 if longest > 2 else 0)
     ax.set_yticks(ticks, names, parse_math=False)
     ax.set(xlabel="prediction" if X is not None else "prediction when held out", ylabel="label")
     ax.grid(False)
     return figure
 
-# %% ../nbs/app/02_plots.ipynb #a9e3bc33
+# %% ../nbs/app/02_plots.ipynb #53c01613
 def plot_suspects(
     model: SRMClassifier,
     X: Any,  # The training images, as `fit` got them
@@ -145,17 +154,19 @@ def plot_suspects(
     rows = max(1, ceil(len(table) / columns))
     figure, axes = subplots(rows, columns, size=(1.4 * columns, 1.85 * rows), squeeze=False)
     for ax in axes.flat:
-        ax.set_axis_off()
+        ax.set(xticks=[], yticks=[], visible=False)
+        ax.spines[:].set_visible(True)
     for ax, (row, label, guess, confidence) in zip(axes.flat, table.itertuples(index=False), strict=False):
         ax.imshow(images[row].reshape(shape), cmap="gray", aspect="auto" if shape[0] == 1 else "equal")
         name = f"row {row}" if names is None else _short(np.asarray(names)[row], 20)
         title = f"{name}\nlabel {_short(label, 12)}\nlooks like {_short(guess, 8)} ({confidence:.0%})"
         ax.set_title(title, size=8.5, parse_math=False)
+        ax.set_visible(True)
     if table.empty:
         figure.text(0.5, 0.5, "No image is misread\nwhen held out.", ha="center", va="center")
     return figure
 
-# %% ../nbs/app/02_plots.ipynb #875d93d4
+# %% ../nbs/app/02_plots.ipynb #f735d2c0
 def plot_rejection(
     model: SRMClassifier,
     X: Any = None,  # Test images; by default, the training images, each held out in turn
@@ -180,7 +191,7 @@ def plot_rejection(
             ax.annotate(f"{threshold:g}", point, xytext=(3, 5), textcoords="offset points", color=GREY)
             marked = point[0]
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(_percent)
     ax.set(xlabel="images rejected", ylabel="error among the rest", xlim=(0, 0.5), ylim=(0, None))
     ax.legend(frameon=False)
     return figure

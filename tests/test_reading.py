@@ -128,6 +128,14 @@ def test_options_settle_what_a_table_leaves_open(read):
     check(read(oblong, label="last"), DIGITS, FLAT[:, :12])
 
 
+def test_row_numbers_without_a_header_are_neither_pixels_nor_labels(read, digits):
+    images, labels = (part[::10] for part in digits)
+    check(read(pd.DataFrame(images.reshape(200, -1)).to_csv(header=False)), None, images)
+    oblong = images[:, :, :15].reshape(200, -1)
+    filtered = pd.DataFrame(np.c_[oblong, labels], index=np.arange(0, 2000, 10))
+    check(read(filtered.to_csv(header=False), label="last"), labels, oblong)
+
+
 def test_a_misspelt_label_is_kept_with_a_warning(read):
     text = CLEAN + "Na" + ",0" * 16
     with pytest.warns(UserWarning, match="Is 'NA' meant"):

@@ -29,7 +29,7 @@ from srm_nb.io._files import (
 from ._pictures import is_picture
 from ._tables import Table
 
-# %% ../../nbs/io/07_columns.ipynb #37a22041
+# %% ../../nbs/io/07_columns.ipynb #bb42c0d7
 _ID_NAME = re.compile(
     r"|unnamed: ?[0-9.]+|level_0|#|n[or]\.?|index|idx|row"
     r"|(image|img|file)?[ _]?(name|path)?|(.*[ _]|image|row)?id",
@@ -62,11 +62,18 @@ def _pixel_columns(table: Table, shape: Shape | None) -> list[int]:
     return columns[numeric[0] : numeric[-1] + 1]
 
 
-def _is_row_number(values: np.ndarray, spare: bool) -> bool:
-    "Whether `values` count the rows. In a column that the images cannot use, they may be shuffled."
-    if len(values) < 3 or not (values == np.round(values)).all():
+def _starts_with_row_numbers(
+    table: Table, pixels: list[int], unplaced: bool, label: str | None, shape: Shape | None
+) -> bool:
+    "Whether the first of `pixels` numbers the rows. `unplaced` says that the label may be among them too."
+    values = table.values[:, pixels[0]]
+    steps = np.diff(np.sort(values))
+    if len(values) < 3 or not (steps >= 1).all() or not (values == np.round(values)).all():
         return False
-    return bool((np.diff(values) == 1).all() or (spare and len(set(values)) == len(values)))
+    counts = bool((steps == 1).all() or (len(values) > 12 and (np.diff(values) > 0).all()))
+    if fits(len(pixels) - unplaced, shape):  # No column is spare: these are labels, unless they are very many
+        return unplaced and label is None and counts and len(values) > 100
+    return fits(len(pixels) - unplaced - 1, shape) or (counts and label != "first")
 
 # %% ../../nbs/io/07_columns.ipynb #7ce99229
 LABEL_OPTION = option("label", "first|last|NAME|one-hot|none")
@@ -219,7 +226,7 @@ def _labels(table: Table, columns: list[int], pixels: list[int]) -> np.ndarray:
         check_label(table.where(row), label)
     return as_labels(written)
 
-# %% ../../nbs/io/07_columns.ipynb #157f8914
+# %% ../../nbs/io/07_columns.ipynb #580858bd
 def table_examples(table: Table, label: str | None = None, shape: Shape | None = None) -> Examples:
     "The images, labels and row names in `table`."
     pixels = _pixel_columns(table, shape)
@@ -228,13 +235,7 @@ def table_examples(table: Table, label: str | None = None, shape: Shape | None =
     names = [column for column in rest if _identifies(table, column)]
     others = [column for column in rest if column not in names]
 
-    needed = len(pixels) - (not others and label != "none")  # Pixels, if no column counts the rows
-    spare = fits(needed - 1, shape)
-    if (
-        not fits(needed, shape)
-        and (spare or label != "first")
-        and _is_row_number(table.values[:, pixels[0]], spare)
-    ):
+    if _starts_with_row_numbers(table, pixels, not others and label != "none", label, shape):
         names.append(pixels.pop(0))
     if label in ("first", "last") and not others and fits(len(pixels), shape):
         others = names

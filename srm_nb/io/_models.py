@@ -123,14 +123,14 @@ def save_model(
     check_bytes(file, buffer.tell())
     write_whole(file, buffer.getvalue())
 
-# %% ../../nbs/io/11_models.ipynb #016661a5
+# %% ../../nbs/io/11_models.ipynb #7de48ff6
 def _model_from(entries: dict[str, Any]) -> SRMClassifier:
     header = json.loads(entries["header"].item(), object_hook=_from_json)
     features = FeatureMap(
         Recipe(**header["recipe"]), entries["centre"], header["scale"], entries.get("landmarks")
     )
     model = SRMClassifier(**header["parameters"])
-    vars(model).update(
+    model.__dict__.update(
         {name: header["results"][name] for name in _RESULTS},
         classes_=entries["classes"].astype(object) if header["classes_are_objects"] else entries["classes"],
         path_=pd.DataFrame({name: entries[f"path.{name}"] for name in header["path_columns"]}),
@@ -157,7 +157,7 @@ def _model_from(entries: dict[str, Any]) -> SRMClassifier:
             raise ValueError(f"{name} should be finite numbers of shape {shape}")
     return model
 
-# %% ../../nbs/io/11_models.ipynb #ed8fbe1b
+# %% ../../nbs/io/11_models.ipynb #426b036f
 def load_model(
     path: str | os.PathLike[str],  # A file that `save_model` wrote, in this release or an earlier one
 ) -> SRMClassifier:
@@ -170,7 +170,7 @@ def load_model(
         raise ValueError(f"{file}: is not a model file of srm_nb.")
     if version > FORMAT_VERSION:
         raise ValueError(
-            f"{file}: has format {version}, which is newer than srm_nb {__version__} can read. Upgrade srm-nb."
+            f"{file}: has format {version}, newer than srm_nb {__version__} can read. Upgrade srm-nb."
         )
     try:
         return _model_from(entries)

@@ -170,7 +170,7 @@ def _stack(paths: list[Path], shape: Shape | None, may_crop: bool) -> np.ndarray
         images.append(image.reshape(shape))
     return np.stack(images)
 
-# %% ../../nbs/io/04_pictures.ipynb #ad4bb450
+# %% ../../nbs/io/04_pictures.ipynb #6e0dd986
 def read_pictures(
     path: Path,  # A folder, or one picture
     labelled: bool = True,  # Whether the names of subfolders are labels
@@ -184,6 +184,8 @@ def read_pictures(
     images = None if crop else _stack(paths, shape, may_crop=crop is None)
     if images is None:
         images = cropped(path, _Decoded(paths), shape, crop)
+        if blank := [paths[k] for k in np.flatnonzero(~images.any(axis=(1, 2)))]:
+            warnings.warn(f"Found no ink in {_some(blank)}.", stacklevel=2)
     return Examples(images, labels, [str(path) for path in paths])
 
 

@@ -65,9 +65,9 @@ def _find_decimal(path: Path, rows: list[str], separator: str | None) -> str:
         )
     return "," if 2 * sum("," in cell for cell in marked) > len(marked) else "."
 
-# %% ../../nbs/io/06_tables.ipynb #8bfccebf
+# %% ../../nbs/io/06_tables.ipynb #76c7a299
 def _counts_columns(cells: list[str]) -> bool:
-    "Whether the cells, but for a few at the ends, are 0, 1, 2, ... or 1, 2, 3, ..."
+    "Whether the cells, but for a few, count up in steps of one."
     numbers = [int(cell) for cell in cells if re.fullmatch("[0-9]{1,7}", cell)]
     steps = np.diff(numbers) == 1
     return len(numbers) >= 4 and bool(steps.sum() >= max(3, 0.7 * len(cells) - 1))
@@ -80,7 +80,8 @@ def _find_header(lines: list[str], separator: str | None, width: int) -> tuple[i
         cells = split(line.removeprefix("# "), separator)
         if _count_numbers(cells) > width / 2:
             following = [split(row, separator) for row in lines[position + 1 : position + 2]]
-            if len(found[1]) < width and _counts_columns(cells) and not any(map(_counts_columns, following)):
+            counts = "1" in cells and _counts_columns(cells) and not any(map(_counts_columns, following))
+            if counts and len(found[1]) < width:
                 found = position, cells
             break
         if len(cells) >= width - 1 and len(set(cells)) > width / 2 and len(found[1]) != width:
