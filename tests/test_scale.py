@@ -48,6 +48,7 @@ def test_landmarks_that_depend_on_each_other():
 
 
 def test_giving_way_to_landmarks_is_visible(monkeypatch):
+    monkeypatch.setattr(_classifier, "_EXACT_EXAMPLES", 100)
     monkeypatch.setattr(_classifier, "_LANDMARKS", 50)
     with pytest.warns(UserWarning, match="50 of them served as Nystrom landmarks"):
         SRMClassifier(order=2).fit(*rings(200, 20))

@@ -31,8 +31,8 @@ from ._probabilities import fit_sharpness, probabilities
 from ._search import Choice, search
 from ._spectrum import class_targets
 
-# %% ../../nbs/srm/18_classifier.ipynb #30bd0907
-_LANDMARKS = 5000
+# %% ../../nbs/srm/18_classifier.ipynb #a9a6dfa1
+_EXACT_EXAMPLES, _LANDMARKS = 5000, 3000
 _SAMPLE_NUMBERS = 2**17  # how much of X the check of the pixel scale looks at
 _PARAMETERS = ["structure", "local", "normalise", "beta", "order", "compression", "gamma"]
 
@@ -76,7 +76,7 @@ def _row_by_row(residuals: np.ndarray, gaps: np.ndarray, copies_left: np.ndarray
     "Held-out residuals when the fraction `copies_left` of the example's weight stays in the training set."
     return np.asarray(residuals * (gaps / (gaps + copies_left * (1 - gaps)))[:, None])
 
-# %% ../../nbs/srm/18_classifier.ipynb #e8db25f4
+# %% ../../nbs/srm/18_classifier.ipynb #84e85430
 class SRMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A polynomial classifier whose capacity is chosen from the training set alone.
 
@@ -98,7 +98,7 @@ class SRMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         compression: Any = "auto",  # Variance of each order against the one below; the paper has 1
         normalise: Any = "auto",  # Whether local units first remove slant, position and size
         class_weight: dict[Any, float] | str | None = None,  # A weight for each class, or "balanced"
-        n_landmarks: int | str = "auto",  # The largest matrix to decompose; auto is 5,000
+        n_landmarks: int | str = "auto",  # Nystrom landmarks; auto is exact up to 5,000 examples, then 3,000
         random_state: Any = 0,  # Seed for folds, samples and landmarks
     ) -> None:
         self.structure, self.order, self.beta, self.gamma = structure, order, beta, gamma
@@ -134,21 +134,22 @@ class SRMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.three_d_array = True
         return tags
 
-# %% ../../nbs/srm/18_classifier.ipynb #7035204a
+# %% ../../nbs/srm/18_classifier.ipynb #72c0bafd
 def _check_columns(model: SRMClassifier, given: Any, X: Any, reset: bool) -> None:
     flat = given if hasattr(given, "columns") else np.empty((0, prod(X.shape[1:])))
     validate_data(model, flat, reset=reset, skip_check_array=True)
 
 
-def _landmarks(model: SRMClassifier) -> int:
-    given: Any = model.n_landmarks
+def _landmarks(given: Any, examples: int) -> int:
     if not (given == "auto" or (isinstance(given, Integral) and int(given) >= 2)):
         raise ValueError(f"n_landmarks must be 'auto' or a whole number, 2 or more, not {given!r}")
-    return _LANDMARKS if given == "auto" else int(given)
+    if given == "auto":
+        return _EXACT_EXAMPLES if examples <= _EXACT_EXAMPLES else _LANDMARKS
+    return int(given)
 
 
 def _fit(model: SRMClassifier, given: Any, y: Any, sample_weight: Any) -> None:
-    X, landmarks = check_rows(given), _landmarks(model)
+    X = check_rows(given)
     if not isinstance(model.criterion, str) or model.criterion not in CRITERIA:
         raise ValueError(f"criterion must be one of {', '.join(CRITERIA)}, not {model.criterion!r}")
     grid = Grid.of(vars(model), check_image_shape(X, model.image_shape))
@@ -156,6 +157,7 @@ def _fit(model: SRMClassifier, given: Any, y: Any, sample_weight: Any) -> None:
     seed = check_random_state(model.random_state).randint(2**31 - 1)
     examples, example_of_row = distinct_examples(X, labels, weights, seed)
     pixel_scale = PixelScale.of(np.concatenate(examples.first(_sample_size(X)).map(np.asarray)))
+    landmarks = _landmarks(model.n_landmarks, len(examples))
 
     choice = search(grid, model.criterion, examples, landmarks)
     fitted = _describe(choice, examples) | _hold_out(choice, examples, landmarks, example_of_row, weights)
