@@ -67,15 +67,16 @@ def _compare(
     table = pd.concat(tables, ignore_index=True).assign(score=scores)
     return Choice(table, row, leader, column, np.hstack(wrong), np.hstack(loss))
 
-# %% ../../nbs/srm/15_search.ipynb #663c8c63
+# %% ../../nbs/srm/15_search.ipynb #0a5914dd
 _SAMPLE = 2000
-_MATRICES = 7  # the most square matrices that a solver holds at one time
+_MATRICES, _INPUT_COPIES = 7, 3  # the most that a solver holds at one time
 
 
 def _check_memory(grid: Grid, examples: Examples, landmarks: int) -> None:
     side = max(plan(recipe, examples, landmarks)[1] for recipe in grid.recipes)
     settings = len(grid.given["structure"]) * len(grid.given["gamma"] or range(50))
-    matrices, paths = 8 * _MATRICES * side**2, 16 * side * settings * examples.classes
+    inputs = _INPUT_COPIES * min(len(examples), landmarks) * prod(examples.X.shape[1:])
+    matrices, paths = 8 * (_MATRICES * side**2 + inputs), 16 * side * settings * examples.classes
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 2**35
     if matrices + paths > memory:
         cause, remedy = f"A kernel matrix of {side:,} x {side:,}", "n_landmarks"
