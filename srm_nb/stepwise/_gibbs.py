@@ -20,7 +20,7 @@ from .._compile import kernel
 from ._ellipsoid import Ellipsoid, fit_ellipsoid
 from ._model import check_count
 
-# %% ../../nbs/stepwise/05_gibbs.ipynb #2272d76f
+# %% ../../nbs/stepwise/05_gibbs.ipynb #84bf8938
 @kernel
 def _advance_margins(
     margins: np.ndarray,
@@ -42,7 +42,15 @@ def _advance_margins(
 
 
 @kernel
-def _bounce_off_ball(u: np.ndarray, v: np.ndarray, curvature: np.ndarray, step: np.float32) -> None:
+def _bounce_off_ball(
+    table: tuple[np.ndarray, ...],
+    u: np.ndarray,
+    v: np.ndarray,
+    margins: np.ndarray,
+    rates: np.ndarray,
+    step: np.float32,  # The time to move on by first
+) -> None:
+    _, columns, _, curvature = table
     outward = length = np.float32(0)
     for k in range(len(u)):
         u[k] += step * v[k]
@@ -51,8 +59,18 @@ def _bounce_off_ball(u: np.ndarray, v: np.ndarray, curvature: np.ndarray, step: 
     kick = np.float32(2) * outward / length
     for k in range(len(u)):
         v[k] -= kick * curvature[k] * u[k]
+    # On a round ball the normal is u, whose margins are known. Only the thinner axes need a correction.
+    widest = curvature[0]
+    for i in range(len(margins)):
+        margins[i] += step * rates[i]
+        rates[i] -= kick * widest * margins[i]
+    for k in range(len(u)):
+        if curvature[k] != widest:
+            correction = kick * (widest - curvature[k]) * u[k]
+            for i in range(len(rates)):
+                rates[i] += correction * columns[k, i]
 
-# %% ../../nbs/stepwise/05_gibbs.ipynb #e2e06d82
+# %% ../../nbs/stepwise/05_gibbs.ipynb #007f2a60
 @kernel
 def _fly(
     table: tuple[np.ndarray, ...],  # The walls, their transpose and Gram matrix, and the ball's curvature
@@ -80,10 +98,7 @@ def _fly(
         room = max(one - c, np.float32(1e-6))  # With none, a grazing flight would stall on the ball.
         if step * (two * b + a * step) > room:
             step = (np.sqrt(b * b + a * room) - b) / a
-            _bounce_off_ball(u, v, curvature, step)
-            for i in range(len(margins)):
-                margins[i] += step * rates[i]
-            np.dot(v, columns, rates)
+            _bounce_off_ball(table, u, v, margins, rates, step)
             duration, step, kick = duration - step, zero, zero
         elif step < duration:
             duration, kick = duration - step, two * rates[wall]
@@ -113,7 +128,7 @@ def _fly_many(
         for k in range(len(u)):
             u[k] = flights[flight, k] = u[k] * scale
 
-# %% ../../nbs/stepwise/05_gibbs.ipynb #031f3738
+# %% ../../nbs/stepwise/05_gibbs.ipynb #e3ac4186
 def _table_axes(ellipsoid: Ellipsoid) -> tuple[np.ndarray, np.ndarray]:
     "The widths and the directions (rows) of the axes in which the billiard is played."
     outward = ellipsoid.root @ ellipsoid.centre
@@ -121,6 +136,8 @@ def _table_axes(ellipsoid: Ellipsoid) -> tuple[np.ndarray, np.ndarray]:
     across = ellipsoid.root - radial
     slowing = np.clip(np.linalg.norm(across @ across.T) / np.linalg.norm(outward), 0.25, 1)
     _, widths, directions = svd(across + slowing * radial)
+    wide = widths > 0.4 * widths[0]
+    widths[wide] = widths[wide].mean()
     return widths, directions
 
 # %% ../../nbs/stepwise/05_gibbs.ipynb #dc707d2e
