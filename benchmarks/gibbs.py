@@ -1,6 +1,7 @@
 """Effective samples per CPU second from version space: `sample_version_space` against hopsy."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,10 @@ from srm_nb.stepwise._model import draw_task
 
 N_INPUTS = 100
 MODELS = {"isotropic": ToyModel(0.9, 1), "compressed": ToyModel(0.9, 0.01)}
-# Each with its step size, if it takes one. hopsy's uniform hit-and-run stops at a cone's endless chords.
+# Each with its step size, if it takes one.
 PROPOSALS = [
     ("TruncatedGaussian", None),
+    ("UniformCoordinateHitAndRun", None),
     ("GaussianCoordinateHitAndRun", 1.0),
     ("GaussianCoordinateHitAndRun", 3.0),
     ("BilliardWalk", 1.0),
@@ -30,11 +32,15 @@ PILOT_SECONDS, RUN_SECONDS = 0.5, 8.0
 def effective_rates(students: np.ndarray, seconds: float) -> np.ndarray:
     """ArviZ's bulk effective sample size of each weight, per second."""
     directions = students / np.linalg.norm(students, axis=1, keepdims=True)
-    return np.array([arviz.ess(weight) for weight in directions.T]) / seconds
+    return np.array([arviz.ess(weight) / seconds for weight in directions.T])
 
 
 def hopsy_rates(
-    walls: np.ndarray, basis: np.ndarray, start: np.ndarray, proposal: tuple[str, float | None], seconds: float
+    walls: np.ndarray,
+    basis: np.ndarray,
+    start: np.ndarray,
+    proposal: tuple[str, float | None],
+    seconds: float,
 ) -> np.ndarray:
     """Sample a standard Gaussian within `walls`, in the coordinates `w = basis @ u`. Set-up is not timed."""
     name, step_size = proposal
@@ -58,9 +64,15 @@ def hopsy_rates(
 
 def best_of_hopsy(walls: np.ndarray, basis: np.ndarray, start: np.ndarray) -> tuple[float, str]:
     """The least rate over the weights, with the proposal that wins a pilot run."""
-    # In so short a run the least rate is mostly noise, so pilots are ranked by the median.
-    best = max(PROPOSALS, key=lambda p: np.median(hopsy_rates(walls, basis, start, p, PILOT_SECONDS)))
-    return hopsy_rates(walls, basis, start, best, RUN_SECONDS).min(), best[0]
+    pilots = {}
+    for proposal in PROPOSALS:
+        with suppress(ValueError):  # Some of hopsy's proposals give up on an endless chord of the cone.
+            # In so short a run the least rate is mostly noise, so pilots are ranked by the median.
+            pilots[proposal] = np.median(hopsy_rates(walls, basis, start, proposal, PILOT_SECONDS))
+    for proposal in sorted(pilots, key=lambda proposal: -pilots[proposal]):
+        with suppress(ValueError):
+            return hopsy_rates(walls, basis, start, proposal, RUN_SECONDS).min(), proposal[0]
+    raise RuntimeError("none of hopsy's proposals finished")
 
 
 def compare(inputs: str, alpha: int) -> dict[str, Any]:

@@ -1,4 +1,7 @@
 import _thread
+import os
+import subprocess
+import sys
 import threading
 import tracemalloc
 
@@ -129,6 +132,26 @@ def test_seed_decides_the_students():
     X, y = task(60, 20)
     first, again, other = (sample_version_space(X, y, 50, seed) for seed in (3, 3, 4))
     assert np.array_equal(first, again) and not np.allclose(first, other)
+
+
+IN_THREADS = """
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_info
+from srm_nb.stepwise import sample_version_space
+
+X = np.random.default_rng(0).standard_normal((400, 150))
+arguments, before = (X, np.sign(X[:, 0]), 20), threadpool_info()
+draws = Parallel(2, backend="threading")(delayed(sample_version_space)(*arguments) for _ in range(6))
+assert threadpool_info() == before
+assert all(np.array_equal(draw, sample_version_space(*arguments)) for draw in draws)
+"""
+
+
+def test_calls_in_threads_agree_and_leave_a_threaded_blas_as_it_was():
+    subprocess.run(
+        [sys.executable, "-c", IN_THREADS], env=os.environ | {"OPENBLAS_NUM_THREADS": "2"}, check=True
+    )
 
 
 def test_memory_for_many_examples_is_a_small_multiple_of_the_data():

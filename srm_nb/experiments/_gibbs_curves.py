@@ -66,7 +66,7 @@ def theory_curves() -> pd.DataFrame:
     curves = [learning_curve(model, alphas).assign(setting=name) for name, model in SETTINGS.items()]
     return pd.concat(curves, ignore_index=True)
 
-# %% ../../nbs/experiments/20_gibbs_curves.ipynb #5ad7e1fc
+# %% ../../nbs/experiments/20_gibbs_curves.ipynb #e946793e
 def draw_curve(
     ax: Axes, curve: pd.DataFrame, points: pd.DataFrame, column: str, label: str, look: tuple[str, Any, str]
 ) -> None:
@@ -89,7 +89,7 @@ def figure_1(curves: pd.DataFrame, points: pd.DataFrame) -> Figure:
         ("isotropic", "eps_g", r"$\epsilon_g$, isotropic", (GREY, "--", "x")),
     ]
     figure, ax = subplots(size=(8, 5.2))
-    inset = ax.inset_axes((0.3, 0.5, 0.27, 0.28))
+    inset = ax.inset_axes((0.6, 0.23, 0.37, 0.36))
     for name, column, label, look in lines:
         for target in [ax, inset] if column == "eps_g" else [ax]:
             draw_curve(
@@ -98,7 +98,6 @@ def figure_1(curves: pd.DataFrame, points: pd.DataFrame) -> Figure:
     inset.axhline(regimes(PAPER).plateau, color=GREY, linestyle=":")
     inset.text(0.03, regimes(PAPER).plateau - 0.02, "plateau", va="top", fontsize=8)
     inset.set(xlim=(0, 1.03), ylim=(0, 0.5), xlabel=r"$\alpha$", ylabel=r"$\epsilon_g$")
-    inset.xaxis.set_label_coords(0.72, -0.05)
     inset.tick_params(labelsize=8)
     ax.set(xlim=(0, 10.2), ylim=(0, 1.02), xlabel=ALPHA_LABEL, ylabel="overlap, or error")
     figure.legend(*ax.get_legend_handles_labels(), loc="outside right center", frameon=False)

@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['STAIRS', 'staircase_points', 'plot_staircases']
 
-# %% ../../nbs/experiments/22_staircase.ipynb #030f8a60
+# %% ../../nbs/experiments/22_staircase.ipynb #f5dad707
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -16,24 +18,24 @@ from ._gibbs_curves import ALPHA_LABEL, ERROR_LABEL, beside_theory, draw_curve
 from ..stepwise._model import ISOTROPIC, BlockModel
 from ..stepwise._replica import learning_curve
 
-# %% ../../nbs/experiments/22_staircase.ipynb #79c27859
+# %% ../../nbs/experiments/22_staircase.ipynb #168ee237
 STAIRS = {
     "two blocks": (BlockModel([0.01, 0.99], [1, 1e-4]), 200),
-    "three blocks": (BlockModel([0.004, 0.076, 0.92], [1, 8e-3, 2e-5]), 250),
+    "three blocks": (BlockModel([0.002, 0.046, 0.952], [1, 2e-3, 4e-6]), 500),
 }
 
 
 def staircase_points(
-    effort: float = 1,  # Scales the number of training sets
+    alphas: Sequence[float] = (0.003, 0.01, 0.03, 0.1, 0.4, 1, 3, 10, 30),
     random_state: int = 0,
 ) -> pd.DataFrame:
     "Simulated points along both curves."
     rng = np.random.default_rng(random_state)
-    cases = [(name, alpha) for name in STAIRS for alpha in (0.003, 0.01, 0.03, 0.1, 0.4, 1, 3, 10, 30, 60)]
+    cases = [(name, alpha) for name in STAIRS for alpha in alphas]
     points = []
     for name, alpha in tqdm(cases, "Staircases", delay=2, leave=False):
         model, fewer_inputs = STAIRS[name]
-        n_inputs, n_sets = 2000 if alpha <= 0.1 else fewer_inputs, effort * np.clip(60 / alpha, 3, 30)
+        n_inputs, n_sets = 2000 if alpha <= 0.1 else fewer_inputs, np.clip(20 / alpha, 3, 20)
         points.append(beside_theory(model, alpha, n_inputs, n_sets, rng).assign(setting=name))
     return pd.concat(points, ignore_index=True)
 

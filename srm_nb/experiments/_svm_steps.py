@@ -17,11 +17,11 @@ from tqdm import tqdm
 from .._style import BLUE, GREEN, GREY, ORANGE, subplots
 from ..stepwise._svm import cosine, draw_teacher, hard_margin_svm
 
-# %% ../../nbs/experiments/23_svm_steps.ipynb #1e72a41c
+# %% ../../nbs/experiments/23_svm_steps.ipynb #5e6b2600
 N_INPUTS = 40
 TEACHERS = {"linear": 0.0, "quadratic": 0.1}
 SCALES = {"1": 1, "1/N": 1 / N_INPUTS, "1/N²": 1 / N_INPUTS**2, "0": 0}
-_MEASURES = ["error", "linear_overlap", "quadratic_overlap"]
+_MEASURES = ["error", "linear_overlap", "quadratic_overlap", "linear_share"]
 
 
 def _trial(teacher_name: str, sizes: Sequence[int], seed: int) -> pd.DataFrame:
@@ -34,9 +34,9 @@ def _trial(teacher_name: str, sizes: Sequence[int], seed: int) -> pd.DataFrame:
         for p in sizes if g > 0 or teacher_name == "linear" else ():
             student = hard_margin_svm(X[:p], y[:p], g)
             error = np.mean(np.sign(student(test)) != truth)
-            rows.append(
-                (teacher_name, name, p, error, cosine(student.w, teacher.w), cosine(student.W, teacher.W))
-            )
+            overlaps = cosine(student.w, teacher.w), cosine(student.W, teacher.W)
+            linear, quadratic = student.w @ student.w, 2 * np.sum(student.W**2)
+            rows.append((teacher_name, name, p, error, *overlaps, linear / (linear + quadratic)))
     return pd.DataFrame(rows, columns=["teacher", "g", "examples", *_MEASURES])
 
 
@@ -50,15 +50,15 @@ def svm_curves(
     cases = tqdm([(name, seed) for name in TEACHERS for seed in seeds], "SVMs", delay=2, leave=False)
     trials = pd.concat(Parallel(-1)(delayed(_trial)(name, sizes, seed) for name, seed in cases))
     groups = trials.groupby(["teacher", "g", "examples"], sort=False)
-    return groups.mean().join(groups.sem(), rsuffix="_se").reset_index()
+    return groups.mean().join(groups.sem().add_suffix("_se")).reset_index()
 
-# %% ../../nbs/experiments/23_svm_steps.ipynb #04006985
+# %% ../../nbs/experiments/23_svm_steps.ipynb #f3bacd34
 def plot_svm_curves(table: pd.DataFrame) -> Figure:
-    "The error for both teachers, and both overlaps for the quadratic one."
+    "The error for both teachers, and what the student of the quadratic one has learnt."
     panels = [("linear", "error"), *(("quadratic", measure) for measure in _MEASURES)]
     looks = dict(zip(SCALES, [(ORANGE, "--s"), (BLUE, "-o"), (GREEN, "-.^"), (GREY, ":x")], strict=True))
-    figure, axes = subplots(2, 2, sharex=True, sharey="row")
-    for ax, (teacher, measure) in zip(axes.flat, panels, strict=True):
+    figure, axes = subplots(2, 3, size=(9, 6), sharex=True, sharey="row")
+    for ax, (teacher, measure) in zip([*axes[0, :2], *axes[1]], panels, strict=True):
         for g, rows in table[table.teacher == teacher].groupby("g", sort=False):
             colour, dash = looks[g]
             look = {"fmt": dash, "color": colour, "markersize": 4, "label": f"g = {g}"}
@@ -66,7 +66,8 @@ def plot_svm_curves(table: pd.DataFrame) -> Figure:
         ax.set(xscale="log", ylabel=measure.replace("_", " "), title=f"{teacher} teacher")
     for ax in axes[1]:
         ax.set_xlabel("examples, $P$")
-    axes[0, 0].legend()
+    axes[0, 2].axis("off")
+    axes[0, 2].legend(*axes[0, 0].get_legend_handles_labels(), loc="center", frameon=False)
     return figure
 
 # %% ../../nbs/experiments/23_svm_steps.ipynb #7238f8e2

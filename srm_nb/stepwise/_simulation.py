@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['simulate_learning_curve']
 
-# %% ../../nbs/stepwise/06_simulation.ipynb #ab0e864a
+# %% ../../nbs/stepwise/06_simulation.ipynb #89865a56
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from ._gibbs import MAX_DIMENSION, sample_cone, thread_pools
+from ._gibbs import MAX_DIMENSION, blas, one_thread, sample_cone
 from srm_nb.stepwise._model import (
     BlockModel,
     block_sizes,
@@ -23,13 +23,13 @@ from srm_nb.stepwise._model import (
     field_overlap,
 )
 
-# %% ../../nbs/stepwise/06_simulation.ipynb #601723b4
+# %% ../../nbs/stepwise/06_simulation.ipynb #ed590535
 def _measure(model: BlockModel, n_inputs: int, n_examples: int, n_samples: int, seed: int) -> np.ndarray:
     "For one training set: eps_g and R, then R_k, q_k and Q_k."
     rng = np.random.default_rng(seed)
     sizes = block_sizes(model, n_inputs)
     _, s, T = blocks(model)
-    with thread_pools().limit(limits=1):
+    with one_thread():
         X, y, teacher = draw_task(model, n_inputs, n_examples, rng)
         students = sample_cone(X, y, n_samples, rng)
         R = field_overlap(students, teacher, np.repeat(s, sizes))
@@ -41,7 +41,7 @@ def _measure(model: BlockModel, n_inputs: int, n_examples: int, n_samples: int, 
     R_blocks = np.divide(r, np.sqrt(Q * T), out=np.zeros_like(r), where=T > 0)
     return np.concatenate([[np.arccos(R).mean() / np.pi, R.mean()], R_blocks, p / Q, Q])
 
-# %% ../../nbs/stepwise/06_simulation.ipynb #ae858ae2
+# %% ../../nbs/stepwise/06_simulation.ipynb #07e253fc
 _MAX_ENTRIES = 10**9
 
 
@@ -68,7 +68,7 @@ def simulate_learning_curve(
 
     seeds = np.random.default_rng(random_state).integers(2**63, size=len(n_examples) * n_sets)
     sets = zip(np.repeat(n_examples, n_sets), tqdm(seeds, "Training sets", delay=2, leave=False), strict=True)
-    with thread_pools().limit(limits=1):  # Held here too, or worker threads would lift each other's limit.
+    with blas().limit(limits=1):  # Set here, so that worker threads need not take turns.
         rows = Parallel(n_jobs)(
             delayed(_measure)(model, n_inputs, int(p), n_samples, seed) for p, seed in sets
         )
