@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint export outputs bench
+.PHONY: run test lint export outputs readme docs bench
 
 run: .venv/installed  ## Reproduce both papers into results/
 	$(BIN)/srm-nb reproduce all --out results
@@ -19,6 +19,15 @@ export: .venv/installed-dev  ## Write srm_nb/ from the notebooks
 
 outputs: export  ## Run every notebook in full and store its outputs
 	$(BIN)/python scripts/run_notebooks.py --save
+	$(BIN)/python scripts/make_readme.py
+
+readme: .venv/installed-dev  ## Write README.md from nbs/index.ipynb and the stored benchmarks
+	$(BIN)/python scripts/run_notebooks.py --save nbs/index.ipynb
+	$(BIN)/python scripts/make_readme.py
+
+docs: .venv/installed-dev  ## Build the site into _docs/ and check it; needs Quarto
+	$(BIN)/python scripts/build_site.py
+	$(BIN)/python scripts/check_site.py _docs
 
 bench: .venv/installed-bench  ## DATA=folder with mnist/, usps/ and semeion/; ONLY=benchmark names
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)

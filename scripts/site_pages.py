@@ -1,0 +1,92 @@
+"""How a notebook becomes a page. nbdev would hide the exported code, which is what the prose explains."""
+
+import ast
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import plotly.io
+from fastcore.nbio import read_nb, write_nb
+from nbdev.frontmatter import FrontmatterProc
+from nbdev.process import NBProcessor
+from nbdev.processors import populate_language, rm_export, strip_ansi
+
+from site_reference import HEADING, entry
+
+PLOTLY_JS = "site_libs/plotly.min.js"
+PLOTLY_OUTPUT = "application/vnd.plotly.v1+json"
+LONGEST_OPEN_DEFINITION = 32  # lines
+LONGEST_OPEN_FIGURE = 4
+# Here the imports are part of what the reader is shown how to type.
+PAGES_WITH_IMPORTS = ("index.ipynb", "guide", "reference")
+
+
+def _defined_names(statements: list[ast.stmt]) -> list[str]:
+    definitions = [s.name for s in statements if isinstance(s, ast.FunctionDef | ast.ClassDef)]
+    stored = (node for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return definitions or [node.id for node in stored if isinstance(node.ctx, ast.Store)]
+
+
+def _fold(cell: Any, summary: str, is_open: bool) -> None:
+    state = "show" if is_open else "true"
+    cell.source = f"#| code-fold: {state}\n#| code-summary: {json.dumps(summary)}\n{cell.source}"
+
+
+def _lay_out_code(cell: Any, page: Path) -> None:
+    directives, statements = cell.directives_, cell.parsed_() or []
+    lines = sum(not line.startswith("#|") for line in cell.source.splitlines())
+    only_imports = all(isinstance(statement, ast.Import | ast.ImportFrom) for statement in statements)
+    if statements and only_imports and page.parts[0] not in PAGES_WITH_IMPORTS:
+        cell.source = None
+    elif directives.keys() & {"export", "exporti"}:
+        names = _defined_names(statements)
+        public = [name for name in names if not name.startswith("_")]
+        is_open = bool(public) and "export" in directives and lines <= LONGEST_OPEN_DEFINITION
+        _fold(cell, "Definition of " + ", ".join(f"`{name}`" for name in public or names), is_open)
+        cell.source, cell.directives_ = f"#| classes: definition\n{cell.source}", {}
+    elif "fig-cap" in directives and "code-fold" not in directives and lines > LONGEST_OPEN_FIGURE:
+        _fold(cell, "Code of the figure", is_open=False)
+
+
+def _embed_outputs(cell: Any, top: str) -> None:
+    # Quarto loads jQuery and RequireJS from the network for any HTML output, but not for Markdown.
+    for output in cell.outputs:
+        data = output.get("data", {})
+        if PLOTLY_OUTPUT in data:
+            figure = json.loads(json.dumps(data[PLOTLY_OUTPUT]))
+            options = {"full_html": False, "validate": False, "config": figure["config"]}
+            html = plotly.io.to_html(figure, include_plotlyjs=top + PLOTLY_JS, auto_play=False, **options)
+        elif "text/html" in data and "text/markdown" not in data:
+            html = '<div class="wide">\n' + "".join(data["text/html"]) + "\n</div>"
+        else:
+            continue
+        output["data"] = {"text/markdown": f"```{{=html}}\n{html}\n```\n"}
+
+
+def _link_public_names(text: str, links: dict[str, str], top: str) -> str:
+    def link(match: re.Match[str]) -> str:
+        return f"[{match[0]}]({top}{links[match[1]]})" if match[1] in links else match[0]
+
+    # The first three alternatives pass over code blocks, headings and links.
+    return re.sub(r"^```.*?^```|^#[^\n]*|\[[^\]]*\]\(|`(\w+)`", link, text, flags=re.MULTILINE | re.DOTALL)
+
+
+def write_page(source: Path, target: Path, page: Path, links: dict[str, str]) -> None:
+    """Turn the notebook `source` into Quarto's input for `page`, a path from the top of the site."""
+    top = "../" * (len(page.parts) - 1)
+
+    def lay_out(cell: Any) -> None:
+        if cell.cell_type == "markdown":
+            if page.parts[0] == "reference":
+                cell.source = HEADING.sub(lambda match: f"{match[0]}\n\n{entry(match[1])}", cell.source)
+            cell.source = _link_public_names(cell.source, links, top)
+        elif cell.cell_type == "code":
+            _embed_outputs(cell, top)
+            _lay_out_code(cell, page)
+
+    steps = [FrontmatterProc, populate_language, lay_out, rm_export, strip_ansi]
+    notebook = read_nb(source)
+    NBProcessor(nb=notebook, procs=steps, rm_directives="quarto").process()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    write_nb(notebook, target)
