@@ -1,0 +1,93 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from srm_nb.srm import certify
+
+
+def noisy(rng, count):
+    X = rng.normal(size=(count, 2))
+    return X, (X[:, 0] + rng.normal(size=count) > 0).astype(int)
+
+
+def mean_error(classifier, X, y):
+    return 1 - classifier.predict_proba(X)[y[:, None] == classifier.classes_].sum() / len(y)
+
+
+def test_600_digits_get_a_small_true_bound(digits):
+    images, labels = digits
+    train, test = np.split(np.random.default_rng(1).permutation(2000)[:1200], 2)
+    certificate = certify(images[train], labels[train])
+    assert mean_error(certificate.classifier, images[test], labels[test]) < certificate.bound < 0.06
+
+
+def test_violations_are_as_rare_as_promised():
+    # A low confidence makes violations common enough to count.
+    rng = np.random.default_rng(0)
+    test, slack = noisy(rng, 2000), []
+    for _ in range(60):
+        certificate = certify(*noisy(rng, 90), confidence=0.7)
+        slack.append(certificate.bound - mean_error(certificate.classifier, *test))
+    assert np.mean(np.less(slack, 0)) <= 0.3 and np.mean(slack) < 0.12
+
+
+@pytest.mark.parametrize("method", ["pac_bayes", "hold_out"])
+def test_memorising_random_labels_proves_nothing(method):
+    rng = np.random.default_rng(0)
+    assert certify(rng.normal(size=(150, 300)), rng.integers(2, size=150), method=method).bound > 0.5
+
+
+def test_later_examples_never_reach_earlier_stages():
+    X, y = noisy(np.random.default_rng(0), 120)
+    later = np.random.RandomState(0).permutation(120)[70:]
+    other_X, other_y = X.copy(), y + 1
+    other_X[later], other_y[later] = 50 * X[later] + 3, 0  # a new class, which sorts first
+    first, second = certify(X, y + 1).classifier, certify(other_X, other_y).classifier
+    for one, other in zip(first._members, second._members, strict=True):
+        np.testing.assert_array_equal(
+            first.classes_[one.answers(10 * X)[:51]], second.classes_[other.answers(10 * X)[:51]]
+        )
+
+
+def test_predictions_are_fresh_draws_from_predict_proba():
+    X, y = noisy(np.random.default_rng(0), 60)
+    classifier = pickle.loads(pickle.dumps(certify(X, np.array(["no", "yes"])[y]).classifier))
+    shares = classifier.predict_proba(X)[:, 1]
+    doubtful = np.abs(shares - 0.5).argmin()
+    answers = [classifier.predict(X[[doubtful]])[0] for _ in range(300)]
+    assert 0.2 < shares[doubtful] < 0.8
+    assert answers.count("yes") / 300 == pytest.approx(shares[doubtful], abs=0.09)
+    with pytest.raises(ValueError, match="1 features"):
+        classifier.predict(X[:, :1])
+    with pytest.raises(ValueError, match="NaN"):
+        classifier.predict(X * np.nan)
+
+
+def test_hold_out_is_the_exact_binomial_bound():
+    certificate = certify(*noisy(np.random.default_rng(0), 90), method="hold_out", confidence=0.9)
+    exact = binomtest(certificate.mistakes, 30, alternative="less").proportion_ci(0.9).high
+    assert certificate.bound == pytest.approx(exact)
+    assert len(certificate.classifier.loo_decision_function_) == 60
+
+
+def test_copies_are_flagged():
+    X, y = noisy(np.random.default_rng(0), 30)
+    with pytest.warns(UserWarning, match="30 rows repeat"):
+        certify(np.tile(X, (2, 1)), np.tile(y, 2))
+
+
+@pytest.mark.parametrize(
+    ("count", "options", "message"),
+    [
+        (11, {}, "too few"),
+        (5001, {}, "hold_out"),
+        (30, {"confidence": 95}, "between 0 and 1"),
+        (30, {"method": "vc"}, "method"),
+        (30, {"image_shape": (4, 4)}, "shape"),
+    ],
+)
+def test_bad_input(count, options, message):
+    with pytest.raises(ValueError, match=message):
+        certify(*noisy(np.random.default_rng(0), count), **options)
