@@ -126,3 +126,11 @@ def test_a_bad_argument_is_one_line(capsys):
 
 def test_help_imports_nothing_heavy():
     assert "--report" in in_new_process("fit", "--help", then="assert 'numpy' not in sys.modules")
+
+
+def test_reproduce_hands_ones_own_images_to_the_paper(job, tmp_path, monkeypatch):
+    calls = []
+    monkeypatch.setattr("srm_nb.experiments._guyon.reproduce", lambda *arguments: calls.append(arguments))
+    assert main(["reproduce", "guyon", f"--data={job}/train", f"--out={tmp_path}/a/b"]) == 0
+    [(out, (images, labels))] = calls
+    assert out.is_dir() and images.shape == (60, 28, 28) and set(labels) == set(NAMES)

@@ -94,6 +94,7 @@ def test_notes_under_a_table_are_skipped_aloud(read, note):
         (with_line(6, LINES[5].rsplit(",", 3)[0]), "data, line 6: .* 14 of 17"),
         (with_line(2, "007,0.1,0.2"), "line 2: .* 3 of 17"),
         (with_line(2, "007" + ",NA" * 16), "line 2: column 'p0' holds 'NA'"),
+        (with_line(7, "#,0.1,0.2"), "line 7: is cut short"),
         (with_line(13, "é"), "line 13: is cut short"),
         (with_line(3, LINES[2] + ",1"), "line 3: has 18 values"),
         (with_line(3, "007" + ",1" * 7 + "," + ",1" * 8), "line 3: column 'p7' is empty"),

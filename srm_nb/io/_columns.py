@@ -198,7 +198,7 @@ def _label_columns(
         f"Give {SHAPE_OPTION} or {LABEL_OPTION}."
     )
 
-# %% ../../nbs/io/07_columns.ipynb #db72f04a
+# %% ../../nbs/io/07_columns.ipynb #f8ee5864
 def _pixel_values(table: Table, pixels: list[int]) -> np.ndarray:
     if {_pattern(table.name(column)).count("0") for column in pixels} == {1}:
         numbered = {int(re.sub("[^0-9]", "", table.name(column))[:18]): column for column in pixels}
@@ -213,7 +213,9 @@ def _pixel_values(table: Table, pixels: list[int]) -> np.ndarray:
         cause = f"holds {cell[:40]!r}, which is not a finite number" if cell else "is empty"
         raise ValueError(f"{table.where(row)}: {table.title(column)} {cause}.")
     above, last = values[:-1], values[-1]
-    if len(above) > 2 and np.allclose(above.sum(axis=0), last) and np.abs(last).max() > np.abs(above).max():
+    peak = np.argmax(np.abs(last))
+    stands_out = len(above) > 2 and abs(last[peak]) > np.abs(above[:, peak]).max()
+    if stands_out and np.allclose(above.sum(axis=0), last):
         raise ValueError(f"{table.where(-1)}: is the total of the rows above, not an image. Remove it.")
     return values
 

@@ -88,8 +88,16 @@ def _find_header(lines: list[str], separator: str | None, width: int) -> tuple[i
             found = position, cells
     return found
 
-# %% ../../nbs/io/06_tables.ipynb #36998882
+# %% ../../nbs/io/06_tables.ipynb #607c7fc5
 _SUMMARY = re.compile(r"((grand|sub) ?)?totals?|sum|mean|average|count", re.I)
+
+
+def _is_comment(line: str, separator: str | None, width: int) -> bool:
+    "Whether `line` is a comment, and not a row of the class #."
+    if not line.startswith("#"):
+        return False
+    cells = split(line, separator)
+    return _count_numbers(cells) <= max(1, min(width, len(cells)) / 2)
 
 
 def _is_note(line: str, rows: list[str], separator: str | None, width: int) -> bool:
@@ -108,8 +116,7 @@ def _keep_rows(
     rows = {
         number: line
         for number, line in lines.items()
-        if line.removeprefix("\ufeff") != header
-        and not (line.startswith("#") and _count_numbers(split(line, separator)) <= width / 2)
+        if line.removeprefix("\ufeff") != header and not _is_comment(line, separator, width)
     }
     numbers, texts, skipped = list(rows), list(rows.values()), []
     for end in (numbers[:-21:-1], [] if header else numbers[:20]):
@@ -169,18 +176,19 @@ def _count_cells(row: str, separator: str | None) -> int:
 
     return row.count(separator) + 1 if separator else len(row.split())
 
-# %% ../../nbs/io/06_tables.ipynb #d47d1563
+# %% ../../nbs/io/06_tables.ipynb #f577c302
 def _to_numbers(rows: list[str], separator: str | None, decimal: str, width: int) -> np.ndarray:
     values, step = np.empty((len(rows), width)), max(1, 2**22 // width)
     for start in tqdm(range(0, len(rows), step), "Reading", delay=2, leave=False):
+        text = "\n".join(rows[start : start + step]).encode()
         block = pd.read_csv(
-            io.BytesIO("\n".join(rows[start : start + step]).encode()),
+            io.BytesIO(text),
             sep=separator or r"\s+",
             decimal=decimal,
             names=range(width),
             index_col=False,
             na_filter=False,
-            skipinitialspace=True,
+            skipinitialspace=b'"' in text,  # Slower, and only quotes need it
             low_memory=False,
         )
         for column in [k for k, dtype in enumerate(block.dtypes) if dtype.kind not in "biuf"]:
