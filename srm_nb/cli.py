@@ -170,7 +170,7 @@ def _add_reading_options(command: argparse.ArgumentParser, labelled: bool, train
         explanation = "crop to the ink and scale to one size (default: pictures of mixed or large size)"
         add("--crop", action=argparse.BooleanOptionalAction, help=explanation)
 
-# %% ../nbs/app/04_cli.ipynb #6f9124a5
+# %% ../nbs/app/04_cli.ipynb #66285962
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="srm-nb",
@@ -203,7 +203,7 @@ def _parser() -> argparse.ArgumentParser:
         "--n-landmarks",
         type=int,
         metavar="N",
-        help="approximate above N images (default: 5000)",
+        help="the largest matrix to decompose; by default, exact up to 5,000 images",
     )
 
     add = command("predict", _predict, "write each image's source, prediction and confidence as CSV")
