@@ -26,7 +26,9 @@ PROPOSALS = [
     ("GaussianCoordinateHitAndRun", 3.0),
     ("BilliardWalk", 1.0),
 ]
-PILOT_SECONDS, RUN_SECONDS = 0.5, 8.0
+PILOT_SECONDS = 0.5
+# Too short a chain understates the least effective size, so a slow one is run again for longer.
+RUN_SECONDS, ENOUGH_SAMPLES = (8.0, 32.0), 100
 
 
 def effective_rates(students: np.ndarray, seconds: float) -> np.ndarray:
@@ -71,7 +73,11 @@ def best_of_hopsy(walls: np.ndarray, basis: np.ndarray, start: np.ndarray) -> tu
             pilots[proposal] = np.median(hopsy_rates(walls, basis, start, proposal, PILOT_SECONDS))
     for proposal in sorted(pilots, key=lambda proposal: -pilots[proposal]):
         with suppress(ValueError):
-            return hopsy_rates(walls, basis, start, proposal, RUN_SECONDS).min(), proposal[0]
+            for seconds in RUN_SECONDS:
+                rate = hopsy_rates(walls, basis, start, proposal, seconds).min()
+                if rate * seconds >= ENOUGH_SAMPLES:
+                    break
+            return rate, proposal[0]
     raise RuntimeError("none of hopsy's proposals finished")
 
 

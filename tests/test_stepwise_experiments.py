@@ -7,7 +7,7 @@ from srm_nb.experiments import _stepwise
 
 SMALLER = {
     "simulated_points": {"alphas": [0.5, 2], "effort": 0.05},
-    "finite_size_gaps": {"sizes": [50, 100], "effort": 0.1},
+    "finite_size_gaps": {"multiples": [1, 2], "effort": 0.1},
     "staircase_points": {"alphas": [0.01]},
     "svm_curves": {"sizes": [40, 320], "n_teachers": 2},
 }

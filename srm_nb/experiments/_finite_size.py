@@ -15,18 +15,20 @@ from matplotlib.figure import Figure
 from .._style import BLUE, GREEN, GREY, subplots
 from ._gibbs_curves import SETTINGS, beside_theory
 
-# %% ../../nbs/experiments/21_finite_size.ipynb #ca4df888
+# %% ../../nbs/experiments/21_finite_size.ipynb #279618a2
 def finite_size_gaps(
-    sizes: Sequence[int] = (50, 70, 100, 200, 400),
+    multiples: Sequence[int] = (1, 2, 4, 8),  # Of each point's least number of inputs
     effort: float = 1,  # Scales the number of training sets
     random_state: int = 0,
 ) -> pd.DataFrame:
     "The simulated error at two points of the learning curves, for each number of inputs."
     rng = np.random.default_rng(random_state)
     points = [
-        beside_theory(SETTINGS[name], alpha, n, effort * min(800, 80_000 / n), rng).assign(setting=name)
-        for name, alpha in [("Q* = 0", 0.1), ("Q* = 0.9", 0.5)]
-        for n in sizes
+        beside_theory(SETTINGS[name], alpha, n, effort * min(700, 50_000 / (alpha * n)), rng).assign(
+            setting=name
+        )
+        for name, alpha, least in [("Q* = 0", 0.1, 100), ("Q* = 0.9", 0.5, 50)]
+        for n in (least * multiple for multiple in multiples)
     ]
     columns = ["setting", "alpha", "n_inputs", "n_sets", "theory", "eps_g", "gap", "eps_g_se"]
     return pd.concat(points, ignore_index=True)[columns]
