@@ -1,27 +1,32 @@
 """The peers in accuracy: an RBF support vector machine on pixels and on HOG features, tuned by 5 folds."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
+from scipy import ndimage
 from skimage.feature import hog
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import cross_val_score, train_test_split
 from sklearn.svm import SVC
 
 GAMMAS = (0.125, 0.25, 0.5, 1, 2)  # Over the total variance of the features
-COSTS = (1, 10, 100)
-HOG_CELLS = (3, 4, 7)  # Along each side, as nearly as whole pixels allow
+COSTS = (2, 30)
+HOG_SIDE = 28  # HOG does much better on small images once they are enlarged
+HOG_SETTINGS = ((9, 0), (9, 1), (7, 0), (7, 1), (4, 1))  # The side of a cell and the blur, in pixels
 MOST_TUNED_ON = 1000
 
 
 def hog_views(images: np.ndarray) -> list[np.ndarray]:
-    """HOG features at each size of cell, with 9 orientations and blocks of 2 by 2 cells."""
-    sizes = sorted({max(2, images.shape[1] // cells) for cells in HOG_CELLS})
-    return [
-        np.array([hog(image, pixels_per_cell=(size, size), cells_per_block=(2, 2)) for image in images])
-        for size in sizes
-    ]
+    """HOG features for each setting, with 9 orientations and blocks of 2 by 2 cells."""
+    zoom = HOG_SIDE / images.shape[1]
+    images = ndimage.zoom(images, (1, zoom, zoom), order=1, mode="nearest", grid_mode=True)
+    views = []
+    for cell, blur in HOG_SETTINGS:
+        describe = partial(hog, pixels_per_cell=(cell, cell), cells_per_block=(2, 2))
+        views.append(np.array([describe(image) for image in ndimage.gaussian_filter(images, (0, blur, blur))]))
+    return views
 
 
 def tuned_svc_predictions(

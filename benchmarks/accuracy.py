@@ -11,12 +11,12 @@ from sklearn import datasets
 from sklearn.model_selection import StratifiedShuffleSplit
 from tqdm.auto import tqdm
 
-from benchmarks._ablation import variants
+from benchmarks._ablation import BETA, variants
 from benchmarks._datasets import available, load
 from benchmarks._record import best_seconds, record
 from benchmarks._svc import hog_views, tuned_svc_predictions
 from srm_nb import SRMClassifier
-from srm_nb.srm._local_units import plain_pooled_units, pooled_units
+from srm_nb.srm._local_units import local_units, plain_pooled_units, pooled_units
 from srm_nb.srm._upright import upright
 
 Sets = dict[str, tuple[np.ndarray, np.ndarray]]
@@ -81,6 +81,10 @@ def ablate(sets: Sets) -> pd.DataFrame:
             for train, test in parts:
                 error = 1 - model.fit(X[train], labels[train]).score(X[test], labels[test])
                 rows.append({"data": name, "change": change, "error": error})
+        units = local_units(images, BETA, normalise=True)
+        for train, test in parts:
+            error = np.mean(tuned_svc_predictions([units], labels, train, test) != labels[test])
+            rows.append({"data": name, "change": "a tuned SVC on the same units", "error": error})
     return summary(rows)
 
 
