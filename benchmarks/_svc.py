@@ -25,7 +25,9 @@ def hog_views(images: np.ndarray) -> list[np.ndarray]:
     views = []
     for cell, blur in HOG_SETTINGS:
         describe = partial(hog, pixels_per_cell=(cell, cell), cells_per_block=(2, 2))
-        views.append(np.array([describe(image) for image in ndimage.gaussian_filter(images, (0, blur, blur))]))
+        views.append(
+            np.array([describe(image) for image in ndimage.gaussian_filter(images, (0, blur, blur))])
+        )
     return views
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
 
+from srm_nb import SRMClassifier
 from srm_nb.srm._local_units import FEATURES, local_units, plain_pooled_units, pooled_units
 from srm_nb.srm._upright import find_frames, find_ink, resample, upright
 
@@ -113,3 +114,39 @@ def test_without_normalising_position_and_fine_texture_count():
 def test_bad_input_is_named(images, beta, cause):
     with pytest.raises(ValueError, match=cause):
         local_units(images, beta, True)
+
+
+def noisy_bars(kind, labels, rng):
+    r, c = np.mgrid[-12:12, -16:16]
+    jitter = rng.normal(0, 1, (len(labels), 1, 1))
+    side = 2 * labels[:, None, None] - 1
+    patterns = {
+        "position": np.abs(c - 5 * side - jitter) < 2,
+        "slant": np.abs(c - 0.3 * side * r - 3 * jitter) < 2,
+        "brightness": (np.abs(c) < 2) * (1 + side / 2),
+        "texture": np.sin((1.5 + 0.3 * side) * c + 10 * jitter),
+    }
+    return patterns[kind] + rng.normal(0, 0.01, (len(labels), *r.shape))
+
+
+@pytest.mark.parametrize("kind", ["position", "slant", "brightness", "texture"])
+def test_the_default_search_learns_what_normalising_removes(kind):
+    labels = np.arange(200) % 2
+    images = noisy_bars(kind, labels, np.random.default_rng(0))
+    assert SRMClassifier().fit(images[:60], labels[:60]).score(images[60:], labels[60:]) >= 0.98
+
+
+def test_the_default_search_halves_the_error_of_the_papers_classifier(digits):
+    images, labels = digits
+    train = np.arange(len(labels)) % 10 < 3
+    ours, papers = (
+        1 - model.fit(images[train], labels[train]).score(images[~train], labels[~train])
+        for model in (SRMClassifier(), SRMClassifier(local=False))
+    )
+    assert ours < min(0.015, papers / 2)
+
+
+def test_features_are_those_that_saved_models_expect(digits):
+    projection = np.cos(np.arange(FEATURES))
+    values = [local_units(digits[0][[0, 1000]], 2, normalise) @ projection for normalise in (False, True)]
+    np.testing.assert_allclose(values, [[-1.190504582, -0.90084228], [-1.047365884, -0.657903342]], atol=1e-7)
