@@ -1,4 +1,4 @@
-"""The classifier that the default search favours on digits, with one ingredient changed at a time."""
+"""The best candidate of the default search on the design sets, with one ingredient changed at a time."""
 
 from collections.abc import Iterator
 from dataclasses import replace

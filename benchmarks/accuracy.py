@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 from sklearn.model_selection import StratifiedShuffleSplit
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from benchmarks._ablation import BETA, variants
 from benchmarks._datasets import available, load

@@ -6,10 +6,10 @@
 __all__ = ['EDGES', 'BENDS', 'CELLS', 'FEATURES', 'unit_maps', 'pooling_weights', 'plain_pooled_units', 'pooled_units',
            'local_units']
 
-# %% ../../nbs/srm/03_local_units.ipynb #267dcd49
+# %% ../../nbs/srm/03_local_units.ipynb #f6a8af54
 import numpy as np
 from scipy import ndimage
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from .._compile import kernel
 from ._upright import MARGIN, SIDE, unit_range, upright
