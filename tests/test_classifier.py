@@ -136,3 +136,10 @@ def test_warns_only_at_the_edge_of_a_given_grid(digits, recwarn):
     assert not recwarn.list
     with pytest.warns(UserWarning, match="gamma, 10, lies at the edge"):
         SRMClassifier(order=1, gamma=[10, 100, 1000]).fit(X, y)
+
+
+@pytest.mark.parametrize("classes", [2, 10])
+def test_with_nothing_to_learn_the_interval_covers_guessing(classes):
+    draws = (np.random.default_rng(seed).normal(size=(60, 20)) for seed in range(20))
+    intervals = [SRMClassifier().fit(X, np.arange(60) % classes).error_interval_ for X in draws]
+    assert sum(low <= 1 - 1 / classes <= high for low, high in intervals) >= 17

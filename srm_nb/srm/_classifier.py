@@ -76,7 +76,7 @@ def _row_by_row(residuals: np.ndarray, gaps: np.ndarray, copies_left: np.ndarray
     "Held-out residuals when the fraction `copies_left` of the example's weight stays in the training set."
     return np.asarray(residuals * (gaps / (gaps + copies_left * (1 - gaps)))[:, None])
 
-# %% ../../nbs/srm/18_classifier.ipynb #84e85430
+# %% ../../nbs/srm/18_classifier.ipynb #9e96cf29
 class SRMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A polynomial classifier whose capacity is chosen from the training set alone.
 
@@ -106,8 +106,13 @@ class SRMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.compression, self.normalise, self.class_weight = compression, normalise, class_weight
         self.n_landmarks, self.random_state = n_landmarks, random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SRMClassifier":
-        "Search the structure on `X`, which is (n, height, width) or (n, features), and keep the winner."
+    def fit(
+        self,
+        X: Any,  # (n, height, width) or (n, features); an array, a memory map or a Dask array
+        y: Any,  # A label for each row, as numbers or text
+        sample_weight: Any = None,  # A weight for each row; 0 leaves the row out
+    ) -> "SRMClassifier":
+        "Search the structure, and keep the winner."
         _fit(self, X, y, sample_weight)
         return self
 
@@ -193,11 +198,11 @@ def _checked_for_prediction(model: SRMClassifier, given: Any) -> Any:
         model._pixel_scale.check(rows)
     return X
 
-# %% ../../nbs/srm/18_classifier.ipynb #a4938498
+# %% ../../nbs/srm/18_classifier.ipynb #da7211bf
 def _describe(choice: Choice, examples: Examples) -> dict[str, Any]:
     winner, weights = choice.table.iloc[choice.row].to_dict(), examples.weights[choice.path.judged]
     column = choice.row - len(choice.table) + choice.loo_wrong.shape[1]
-    estimate, interval = estimate_error(choice.loo_wrong, choice.loo_loss, column, weights)
+    estimate, interval = estimate_error(choice.loo_wrong, choice.loo_loss, column, weights, examples.classes)
     return {
         "path_": choice.table,
         "best_index_": choice.row,
