@@ -29,12 +29,15 @@ website:
         contents:
           - index.ipynb
           - guide/05_notation.ipynb
+          - guide/06_papers.ipynb
       - section: Use it on your images
         contents:
           - guide/01_tutorial.ipynb
+          - guide/02_file_formats.ipynb
           - guide/03_scaling.ipynb
       - section: Capacity and risk
         contents:
+          - srm/00_risk.ipynb
           - srm/06_spectrum.ipynb
           - srm/07_structures.ipynb
           - srm/08_leave_one_out.ipynb
@@ -43,8 +46,10 @@ website:
           - srm/02_polynomials.ipynb
           - guide/07_explore_capacity.ipynb
           - srm/15_search.ipynb
+          - srm/22_measured_capacity.ipynb
           - srm/20_error_estimate.ipynb
           - srm/21_probabilities.ipynb
+          - srm/23_certificate.ipynb
           - srm/03_local_units.ipynb
           - srm/04_upright.ipynb
       - section: Stepwise generalization
@@ -56,12 +61,23 @@ website:
           - stepwise/04_ellipsoid.ipynb
           - stepwise/05_gibbs.ipynb
           - stepwise/06_simulation.ipynb
+          - stepwise/07_svm.ipynb
       - section: The experiments
         contents:
           - experiments/01_splits.ipynb
           - experiments/10_figure_1.ipynb
           - experiments/11_table_1.ipynb
           - experiments/12_guyon_claims.ipynb
+          - experiments/20_gibbs_curves.ipynb
+          - experiments/21_finite_size.ipynb
+          - experiments/22_staircase.ipynb
+          - experiments/23_svm_steps.ipynb
+          - experiments/24_stepwise_claims.ipynb
+          - experiments/25_sampler_speed.ipynb
+          - experiments/30_two_papers.ipynb
+          - experiments/31_accuracy.ipynb
+          - experiments/40_capacity.ipynb
+          - experiments/41_criteria.ipynb
       - section: Reference
         contents:
           - reference/01_classifier.ipynb
@@ -69,6 +85,7 @@ website:
           - reference/03_stepwise.ipynb
           - reference/04_plots.ipynb
           - reference/05_commands.ipynb
+      - guide/04_benchmarks.ipynb
       - section: Contributing
         contents:
           - guide/09_contributing.ipynb

@@ -34,7 +34,8 @@ def reference_links() -> dict[str, str]:
 
 def _row(name: str, annotation: ast.expr | None, comment: str | None) -> str:
     kind = ast.unparse(annotation).strip("'").replace(" | ", " or ") if annotation else "Any"
-    return f"| {name} | {'' if kind == 'Any' else f'`{kind}`'} | {comment or ''} |"
+    meaning = re.sub(r'"[\w-]+"', r"`\g<0>`", comment or "")
+    return f"| {name} | {'' if kind == 'Any' else f'`{kind}`'} | {meaning} |"
 
 
 def entry(name: str) -> str:
@@ -45,9 +46,11 @@ def entry(name: str) -> str:
     assert isinstance(definition, ast.FunctionDef)
     arguments, comments = definition.args, docments(function)
     arguments.args = [argument for argument in arguments.args if argument.arg != "self"]
-    rows = []
+    parameters, rows = inspect.signature(function).parameters, []
     for argument in [*arguments.args, *arguments.kwonlyargs]:
-        rows.append(_row(f"**{argument.arg}**", argument.annotation, comments.get(argument.arg)))
+        default = parameters[argument.arg].default
+        label = f"**{argument.arg}**" + ("" if default is inspect.Parameter.empty else f" `={default!r}`")
+        rows.append(_row(label, argument.annotation, comments.get(argument.arg)))
         argument.annotation = None
     if comments.get("return"):
         rows.append(_row("returns", definition.returns, comments["return"]))
