@@ -19,7 +19,7 @@ PLOTLY_OUTPUT = "application/vnd.plotly.v1+json"
 LONGEST_OPEN_DEFINITION = 32  # lines
 LONGEST_OPEN_FIGURE = 4
 # Here the imports are part of what the reader is shown how to type.
-PAGES_WITH_IMPORTS = ("index.ipynb", "guide", "reference")
+PARTS_WITH_IMPORTS = ("index.ipynb", "guide", "reference")
 
 
 def _defined_names(statements: list[ast.stmt]) -> list[str]:
@@ -33,20 +33,39 @@ def _fold(cell: Any, summary: str, is_open: bool) -> None:
     cell.source = f"#| code-fold: {state}\n#| code-summary: {json.dumps(summary)}\n{cell.source}"
 
 
-def _lay_out_code(cell: Any, page: Path) -> None:
+def _is_import(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.If):
+        return all(map(_is_import, statement.body))
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def _lay_out_code(cell: Any, part: str) -> None:
     directives, statements = cell.directives_, cell.parsed_() or []
     lines = sum(not line.startswith("#|") for line in cell.source.splitlines())
-    only_imports = all(isinstance(statement, ast.Import | ast.ImportFrom) for statement in statements)
-    if statements and only_imports and page.parts[0] not in PAGES_WITH_IMPORTS:
+    # An experiment is read for its results.
+    shows_code = part != "experiments"
+    if statements and all(map(_is_import, statements)) and part not in PARTS_WITH_IMPORTS:
         cell.source = None
     elif directives.keys() & {"export", "exporti"}:
         names = _defined_names(statements)
         public = [name for name in names if not name.startswith("_")]
-        is_open = bool(public) and "export" in directives and lines <= LONGEST_OPEN_DEFINITION
+        is_open = shows_code and bool(public) and "export" in directives and lines <= LONGEST_OPEN_DEFINITION
         _fold(cell, "Definition of " + ", ".join(f"`{name}`" for name in public or names), is_open)
         cell.source, cell.directives_ = f"#| classes: definition\n{cell.source}", {}
-    elif "fig-cap" in directives and "code-fold" not in directives and lines > LONGEST_OPEN_FIGURE:
-        _fold(cell, "Code of the figure", is_open=False)
+    elif "code-fold" not in directives:
+        if "fig-cap" in directives and (lines > LONGEST_OPEN_FIGURE or not shows_code):
+            _fold(cell, "Code of the figure", is_open=False)
+        elif not shows_code:
+            checks = any(isinstance(statement, ast.Assert) for statement in statements)
+            _fold(cell, "Code and checks" if checks else "Code", is_open=False)
+
+
+def _without_row_numbers(html: str) -> str:
+    """A data frame's table without its index, if that has no name and only numbers the rows."""
+    heads = re.findall(r"<tr[^>]*>\s*<th>(.*?)</th>", html)
+    if heads[:1] == [""] and all(map(str.isdigit, heads[1:])):
+        return re.sub(r"(<tr[^>]*>)\s*<th>\d*</th>", r"\1", html)
+    return html
 
 
 def _embed_outputs(cell: Any, top: str) -> None:
@@ -58,7 +77,7 @@ def _embed_outputs(cell: Any, top: str) -> None:
             options = {"full_html": False, "validate": False, "config": figure["config"]}
             html = plotly.io.to_html(figure, include_plotlyjs=top + PLOTLY_JS, auto_play=False, **options)
         elif "text/html" in data and "text/markdown" not in data:
-            html = '<div class="wide">\n' + "".join(data["text/html"]) + "\n</div>"
+            html = '<div class="wide">\n' + _without_row_numbers("".join(data["text/html"])) + "\n</div>"
         else:
             continue
         output["data"] = {"text/markdown": f"```{{=html}}\n{html}\n```\n"}
@@ -83,7 +102,7 @@ def write_page(source: Path, target: Path, page: Path, links: dict[str, str]) ->
             cell.source = _link_public_names(cell.source, links, top)
         elif cell.cell_type == "code":
             _embed_outputs(cell, top)
-            _lay_out_code(cell, page)
+            _lay_out_code(cell, page.parts[0])
 
     steps = [FrontmatterProc, populate_language, lay_out, rm_export, strip_ansi]
     notebook = read_nb(source)
