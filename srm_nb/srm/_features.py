@@ -41,7 +41,7 @@ class Recipe:
             return local_units(images, self.beta, self.normalise)
         return smooth(images, self.beta).reshape(rows.shape)
 
-# %% ../../nbs/srm/05_features.ipynb #36559b99
+# %% ../../nbs/srm/05_features.ipynb #4856ef30
 def standardise(inputs: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     "The inputs with mean 0 and total variance 1, and the centre and scale that made them so."
     shares = shares / shares.sum()
@@ -54,14 +54,12 @@ def standardise(inputs: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.
 
 
 @kernel
-def _shifted_and_scaled(inputs: np.ndarray, centre: np.ndarray, scale: float) -> np.ndarray:
+def _shift_and_scale(inputs: np.ndarray, centre: np.ndarray, scale: float, result: np.ndarray) -> None:
     if inputs.shape[1] != len(centre):  # compiled loops do not check their indices
         raise ValueError("the rows do not have the length of those in training")
-    result = np.empty(inputs.shape)
     for k in range(len(inputs)):
         for j in range(len(centre)):
             result[k, j] = (inputs[k, j] - centre[j]) / scale
-    return result
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,9 @@ class FeatureMap:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         order, compression = self.recipe.order, self.recipe.compression
-        inputs = _shifted_and_scaled(self.recipe.inputs(rows), self.centre, self.scale)
+        raw = self.recipe.inputs(rows)
+        inputs = np.empty(raw.shape)  # NumPy gets large arrays from the system faster than numba does
+        _shift_and_scale(raw, self.centre, self.scale, inputs)
         if self.landmarks is not None:
             return polynomial_kernel(inputs, self.landmarks, order, compression)
         return inputs if order == 1 else expand(inputs, order, compression)

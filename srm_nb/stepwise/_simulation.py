@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['simulate_learning_curve']
 
-# %% ../../nbs/stepwise/06_simulation.ipynb #89865a56
+# %% ../../nbs/stepwise/06_simulation.ipynb #9d228973
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from ._gibbs import MAX_DIMENSION, blas, one_thread, sample_cone
+from .._threads import blas
+from ._gibbs import MAX_DIMENSION, one_thread, sample_cone
 from srm_nb.stepwise._model import (
     BlockModel,
     block_sizes,
