@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['split', 'Table', 'read_table']
 
-# %% ../../nbs/io/06_tables.ipynb #7e61de3b
+# %% ../../nbs/io/06_tables.ipynb #12e78d12
 import csv
 import io
 import re
@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from .._threads import side_by_side
 from ._files import at_line, check_size
 
 # %% ../../nbs/io/06_tables.ipynb #6faf2e7b
@@ -176,10 +177,11 @@ def _count_cells(row: str, separator: str | None) -> int:
 
     return row.count(separator) + 1 if separator else len(row.split())
 
-# %% ../../nbs/io/06_tables.ipynb #f577c302
+# %% ../../nbs/io/06_tables.ipynb #2da077fe
 def _to_numbers(rows: list[str], separator: str | None, decimal: str, width: int) -> np.ndarray:
     values, step = np.empty((len(rows), width)), max(1, 2**22 // width)
-    for start in tqdm(range(0, len(rows), step), "Reading", delay=2, leave=False):
+
+    def read_block(start: int) -> None:
         text = "\n".join(rows[start : start + step]).encode()
         block = pd.read_csv(
             io.BytesIO(text),
@@ -197,6 +199,11 @@ def _to_numbers(rows: list[str], separator: str | None, decimal: str, width: int
                 cells = cells.str.replace(".", "?", regex=False).str.replace(",", ".", regex=False)
             block[column] = pd.to_numeric(cells, errors="coerce")
         values[start : start + step] = block.to_numpy(float)
+
+    starts = range(0, len(rows), step)
+    blocks = side_by_side(read_block, starts, step * width)
+    for _ in tqdm(blocks, "Reading", total=len(starts), delay=2, leave=False):
+        pass
     return values
 
 
