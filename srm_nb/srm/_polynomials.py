@@ -18,14 +18,16 @@ def count_terms(inputs: int, order: int) -> int:
     "The number of distinct products of 1 to `order` inputs."
     return comb(inputs + order, order) - 1
 
-# %% ../../nbs/srm/02_polynomials.ipynb #ab3f6c11
+# %% ../../nbs/srm/02_polynomials.ipynb #92aad1b6
 @kernel
 def _raise_in_place(products: np.ndarray, order: int, compression: float) -> None:
-    for row in products:
-        linear = compression * row
-        row[:] = 0
+    linear = np.empty(products.shape[1])
+    for k in range(len(products)):
+        row = products[k]
+        for j in range(len(row)):
+            row[j] = linear[j] = compression * row[j]
         # (1 + t)^k - 1 by Horner's rule, which stays accurate for small t.
-        for _ in range(order):
+        for _ in range(order - 1):
             for j in range(len(row)):
                 row[j] += linear[j] * (1 + row[j])
 
