@@ -2,16 +2,18 @@
 
 import os
 import uuid
+from functools import partial
 
 import dask.array as da
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
 
 from srm_nb import SRMClassifier
 from srm_nb.experiments._figure_1 import figure_1_paths
+from srm_nb.stepwise import ToyModel, simulate_learning_curve
 
 LANDMARKS = {"local": True, "normalise": True, "beta": 2, "compression": 1, "n_landmarks": 150}
 
@@ -80,3 +82,11 @@ def test_repeated_splits_through_joblib(client, digits):
         on_cluster = figure_1_paths(X, y, splits=3)
     with joblib.parallel_config(backend="sequential"):
         pd.testing.assert_frame_equal(on_cluster, figure_1_paths(X, y, splits=3))
+
+
+def test_gibbs_simulations_through_joblib(client):
+    simulate = partial(simulate_learning_curve, ToyModel(0.5, 0.1, 0.5), [1, 2], n_inputs=10, n_sets=3)
+    with joblib.parallel_config(backend="dask"), get_task_stream() as stream:
+        on_cluster = simulate(n_jobs=-1)
+    assert stream.data
+    pd.testing.assert_frame_equal(on_cluster, simulate())
