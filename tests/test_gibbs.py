@@ -1,5 +1,6 @@
 import _thread
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -169,12 +170,14 @@ def test_ctrl_c_stops_a_long_run():
     X, y = task(1000, 100)
     sample_version_space(X, y, 1)
     timer = threading.Timer(0.3, _thread.interrupt_main)
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore Ctrl-C.
     try:
         with pytest.raises(KeyboardInterrupt):
             timer.start()
             sample_version_space(X, y, 500_000)
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, inherited)
 
 
 @pytest.mark.parametrize("backend", ["loky", "threading"])
