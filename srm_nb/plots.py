@@ -59,8 +59,10 @@ def _draw_paths(ax: Axes, paths: list[pd.DataFrame], column: str) -> None:
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     ax.set_xlabel("capacity h′")
 
-# %% ../nbs/app/02_plots.ipynb #5401d6db
-def plot_path(model: SRMClassifier) -> Figure:
+# %% ../nbs/app/02_plots.ipynb #bb05ff03
+def plot_path(
+    model: SRMClassifier,  # A fitted classifier
+) -> Figure:
     "Error, criterion and capacity along the search, with the choice marked."
     check_is_fitted(model)
     best = model.path_.iloc[model.best_index_]
@@ -105,9 +107,9 @@ def _short(text: object, length: int = 18) -> str:
     shown = printable(text)
     return shown if len(shown) <= length else f"{shown[: length // 2 - 1]}…{shown[-length // 2 :]}"
 
-# %% ../nbs/app/02_plots.ipynb #8c4b3e78
+# %% ../nbs/app/02_plots.ipynb #a31f4387
 def plot_confusion(
-    model: SRMClassifier,
+    model: SRMClassifier,  # A fitted classifier
     X: Any = None,  # Test images; by default, the training images, each held out in turn
     y: Any = None,  # Their labels
 ) -> Figure:
@@ -133,9 +135,9 @@ def plot_confusion(
     ax.grid(False)
     return figure
 
-# %% ../nbs/app/02_plots.ipynb #53c01613
+# %% ../nbs/app/02_plots.ipynb #180697be
 def plot_suspects(
-    model: SRMClassifier,
+    model: SRMClassifier,  # A fitted classifier
     X: Any,  # The training images, as `fit` got them
     count: int = 12,  # The most images to show, up to 100
     names: Sequence[object] | None = None,  # A name for each image; by default, its row
@@ -166,9 +168,9 @@ def plot_suspects(
         figure.text(0.5, 0.5, "No image is misread\nwhen held out.", ha="center", va="center")
     return figure
 
-# %% ../nbs/app/02_plots.ipynb #f735d2c0
+# %% ../nbs/app/02_plots.ipynb #4b709ecb
 def plot_rejection(
-    model: SRMClassifier,
+    model: SRMClassifier,  # A fitted classifier
     X: Any = None,  # Test images; by default, the training images, each held out in turn
     y: Any = None,  # Their labels
 ) -> Figure:

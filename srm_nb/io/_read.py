@@ -195,14 +195,13 @@ def read_examples(
         _warn_of_misspelling(labels or path, found.labels)
     return found
 
-# %% ../../nbs/io/09_read_images.ipynb #ce25419f
+# %% ../../nbs/io/09_read_images.ipynb #c2b669bd
 def read_images(
     path: str | os.PathLike[str],  # A folder of pictures, a picture, or an IDX, table, LIBSVM or NumPy file
     labels: str | os.PathLike[str] | None = None,  # A file of labels, where `path` has none
     *,
     label: str | None = None,  # The label's column or array: a name, "first", "last", "one-hot" or "none"
-    image_shape: tuple[int, int]
-    | None = None,  # Height and width of rows that are not square, or of the frame
+    image_shape: tuple[int, int] | None = None,  # Of rows that are not square, or of the frame
     crop: bool | None = None,  # Crop to the ink and scale; by default, for pictures of mixed or large size
     encoding: str = "utf-8",  # Of text files
 ) -> tuple[np.ndarray, np.ndarray | None]:

@@ -197,13 +197,13 @@ def _by_hold_out(X: Any, y: np.ndarray, shape: Any, confidence: float, seed: int
 
 _METHODS = {"pac_bayes": _by_pac_bayes, "hold_out": _by_hold_out}
 
-# %% ../../nbs/srm/23_certificate.ipynb #89103be8
+# %% ../../nbs/srm/23_certificate.ipynb #ef2ab34a
 def certify(
     X: Any,  # (n, height, width) or (n, features): independent draws, with no augmented copies
-    y: Any,
+    y: Any,  # A label for each row
     *,
     method: str = "pac_bayes",  # For up to 5,000 examples; "hold_out" bounds a plain `SRMClassifier`
-    confidence: float = 0.95,
+    confidence: float = 0.95,  # The probability with which the bound holds
     image_shape: tuple[int, int] | None = None,  # For flattened images
     random_state: Any = 0,  # Seed of the shuffle. Keeping the best of several tries voids the bound
 ) -> Certificate:

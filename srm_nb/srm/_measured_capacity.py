@@ -142,7 +142,7 @@ def _conclude(curve: pd.DataFrame) -> MeasuredCapacity:
         warnings.warn(f"{2 * n[-1]} rows are few for a capacity near {h:.0f}. {advice}", stacklevel=3)
     return MeasuredCapacity(h, error, curve.assign(fitted=_curve(n, h)))
 
-# %% ../../nbs/srm/22_measured_capacity.ipynb #f8ead946
+# %% ../../nbs/srm/22_measured_capacity.ipynb #cb6f5e07
 def measure_vc_dimension(
     estimator: Any,  # Any scikit-learn classifier; it is cloned, and left as it was
     X: Any,  # Inputs without labels, best 20 or more for each unit of capacity
@@ -150,7 +150,7 @@ def measure_vc_dimension(
     repeats: int = 20,  # Labellings at each size; ten times as many where they share a decomposition
     max_examples: int = 5000,  # The most rows to train on at once
     n_jobs: int | None = None,  # Workers, on whichever joblib back end is active
-    random_state: Any = 0,
+    random_state: Any = 0,  # Seed of the samples and their random labels
 ) -> MeasuredCapacity:
     "The effective VC dimension of `estimator` on inputs like `X`, as a classifier of two classes."
     (X,) = indexable(X)

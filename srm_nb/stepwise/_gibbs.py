@@ -260,12 +260,12 @@ def sample_cone(X: np.ndarray, y: np.ndarray, n_samples: int, rng: np.random.Gen
             students += (directions * np.linalg.norm(within, axis=1, keepdims=True) - within) @ basis.T
         return _on_sphere(students)
 
-# %% ../../nbs/stepwise/05_gibbs.ipynb #16ae1bb2
+# %% ../../nbs/stepwise/05_gibbs.ipynb #87a352f1
 def sample_version_space(
     X: ArrayLike,  # $P$ examples of $N$ inputs; the lesser of the two may be up to 2,048
     y: ArrayLike,  # ±1, or any two labels, of which the greater counts as +1
     n_samples: int,  # Successive draws of one Markov chain, nearly independent
-    random_state: int | np.random.Generator | None = 0,
+    random_state: int | np.random.Generator | None = 0,  # Seed
 ) -> np.ndarray:  # `(n_samples, N)`, each row with $|w|^2 = N$
     "Draw uniformly from the perceptrons, without intercept, that classify every example correctly."
     check_count("n_samples", n_samples)

@@ -42,7 +42,7 @@ def _measure(model: BlockModel, n_inputs: int, n_examples: int, n_samples: int, 
     R_blocks = np.divide(r, np.sqrt(Q * T), out=np.zeros_like(r), where=T > 0)
     return np.concatenate([[np.arccos(R).mean() / np.pi, R.mean()], R_blocks, p / Q, Q])
 
-# %% ../../nbs/stepwise/06_simulation.ipynb #07e253fc
+# %% ../../nbs/stepwise/06_simulation.ipynb #33fe3920
 _MAX_ENTRIES = 10**9
 
 
@@ -52,7 +52,7 @@ def simulate_learning_curve(
     n_inputs: int = 100,  # $N$, up to 2,048, which must split into whole blocks; $PN$ may be up to $10^9$
     n_sets: int = 50,  # Independent training sets for each alpha
     n_samples: int = 16,  # Students drawn for each set
-    random_state: int | np.random.Generator | None = 0,
+    random_state: int | np.random.Generator | None = 0,  # Seed
     n_jobs: int | None = None,  # As in joblib
 ) -> pd.DataFrame:  # The columns of `learning_curve`, then their standard errors: eps_g_se, R_se, ...
     "The error and order parameters of Gibbs learning with `n_inputs` inputs, by sampling."
