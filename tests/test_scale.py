@@ -67,7 +67,8 @@ def test_memory_map_takes_memory_for_blocks_only(tmp_path):
     model = SRMClassifier(order=1, gamma=0.01)
     expected = model.fit(np.array(mapped), y).decision_function(X[:50])
     tracemalloc.start()
-    model.fit(mapped, y)
+    with threadpool_limits(1):  # each thread holds a block of its own
+        model.fit(mapped, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < mapped.nbytes * 0.6
