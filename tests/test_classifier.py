@@ -143,3 +143,10 @@ def test_with_nothing_to_learn_the_interval_covers_guessing(classes):
     draws = (np.random.default_rng(seed).normal(size=(60, 20)) for seed in range(20))
     intervals = [SRMClassifier().fit(X, np.arange(60) % classes).error_interval_ for X in draws]
     assert sum(low <= 1 - 1 / classes <= high for low, high in intervals) >= 17
+
+
+def test_one_example_of_each_class_gives_an_interval_that_holds(digits):
+    X, y = digits
+    model = SRMClassifier().fit(X[::200], y[::200])
+    low, high = model.error_interval_
+    assert low <= 1 - model.score(X[1::10], y[1::10]) < 0.5 < high

@@ -198,11 +198,15 @@ def _checked_for_prediction(model: SRMClassifier, given: Any) -> Any:
         model._pixel_scale.check(rows)
     return X
 
-# %% ../../nbs/srm/18_classifier.ipynb #da7211bf
+# %% ../../nbs/srm/18_classifier.ipynb #a07b34c0
 def _describe(choice: Choice, examples: Examples) -> dict[str, Any]:
     winner, weights = choice.table.iloc[choice.row].to_dict(), examples.weights[choice.path.judged]
     column = choice.row - len(choice.table) + choice.loo_wrong.shape[1]
-    estimate, interval = estimate_error(choice.loo_wrong, choice.loo_loss, column, weights, examples.classes)
+    estimate, (low, high) = estimate_error(
+        choice.loo_wrong, choice.loo_loss, column, weights, examples.classes
+    )
+    # The only example of a class is always wrong when held out, which says nothing about the classifier.
+    alone = float(examples.shares[np.bincount(examples.labels)[examples.labels] == 1].sum())
     return {
         "path_": choice.table,
         "best_index_": choice.row,
@@ -211,7 +215,7 @@ def _describe(choice: Choice, examples: Examples) -> dict[str, Any]:
         "solver_": choice.path.decomposition.solver,
         "image_shape_": choice.path.decomposition.features.recipe.image_shape,
         "error_estimate_": estimate,
-        "error_interval_": interval,
+        "error_interval_": (max(0.0, low - alone), high),
     }
 
 
