@@ -17,7 +17,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from . import __version__
-from ._diagnosis import Verdicts, suspects
+from ._diagnosis import Predictions, suspects
 from .io._files import by
 from .io._writing import printable
 from .plots import plot_confusion, plot_path, plot_rejection
@@ -86,7 +86,7 @@ _MOST_SUSPECTS = 30
 
 
 def _suspect_table(model: SRMClassifier, images: np.ndarray, sources: list[str]) -> str:
-    table = suspects(Verdicts.of(model))
+    table = suspects(Predictions.of(model))
     if table.empty:
         return "<p>No image is misread when held out.</p>"
     rows = [_row(["Image", "Source", "Label", "Looks like", "Confidence"], "th")]

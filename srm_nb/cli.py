@@ -22,7 +22,7 @@ from . import __version__
 from .io._writing import check_writable, printable, spreadsheet_cell, write_whole
 
 if TYPE_CHECKING:
-    from srm_nb.io._files import Examples
+    from srm_nb.io._files import Contents
     from srm_nb.srm._classifier import SRMClassifier
 
 # %% ../nbs/app/04_cli.ipynb #d1885351
@@ -30,7 +30,7 @@ def _say(message: object) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def _read(path: Path, options: argparse.Namespace, model: "SRMClassifier | None" = None) -> "Examples":
+def _read(path: Path, options: argparse.Namespace, model: "SRMClassifier | None" = None) -> "Contents":
     from srm_nb.io._read import read_examples
 
     label, shape, crop = options.label, options.image_shape, options.crop

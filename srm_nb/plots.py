@@ -16,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.utils.validation import check_is_fitted
 
-from ._diagnosis import Verdicts, confusion, rejection_curve, suspects
+from ._diagnosis import Predictions, confusion, rejection_curve, suspects
 from ._style import BLUE, GREY, ORANGE, RED, subplots
 from .io._writing import printable
 from .srm._classifier import SRMClassifier
@@ -114,7 +114,7 @@ def plot_confusion(
     y: Any = None,  # Their labels
 ) -> Figure:
     "How often each class is taken for each other."
-    counts = confusion(Verdicts.of(model, X, y))
+    counts = confusion(Predictions.of(model, X, y))
     size = len(counts)
     ticks = range(0, size, ceil(size / 64))
     names = [_short(model.classes_[k]) for k in ticks]
@@ -143,7 +143,7 @@ def plot_suspects(
     names: Sequence[object] | None = None,  # A name for each image; by default, its row
 ) -> Figure:
     "The training images that are misread when held out, with the most doubtful label first."
-    table, images = suspects(Verdicts.of(model)).head(count), np.asarray(X)
+    table, images = suspects(Predictions.of(model)).head(count), np.asarray(X)
     if not 1 <= count <= 100:
         raise ValueError(f"count must be from 1 to 100, not {count}.")
     if len(images) != len(model._labels) or (names is not None and len(names) != len(images)):
@@ -175,7 +175,7 @@ def plot_rejection(
     y: Any = None,  # Their labels
 ) -> Figure:
     "The error among the images that are kept, against the share rejected as doubtful, up to a half."
-    curve = rejection_curve(Verdicts.of(model, X, y))
+    curve = rejection_curve(Predictions.of(model, X, y))
     curve = curve[curve["rejected"] <= 0.5]
     drawn = curve.iloc[:: ceil(len(curve) / 1000)]
     low, high = np.transpose(

@@ -21,7 +21,7 @@ import numpy as np
 
 from srm_nb.io._files import (
     LABEL_NAME,
-    Examples,
+    Contents,
     Shape,
     Stream,
     as_images,
@@ -169,7 +169,7 @@ def array_labels(path: Path, labels: np.ndarray) -> np.ndarray:
 
 def array_examples(
     path: Path, images: np.ndarray, labels: np.ndarray | None, shape: Shape | None
-) -> Examples:
+) -> Contents:
     "Check arrays of images and labels, and bring them to the common form."
     if images.ndim == 4 and images.shape[3] not in (1, 3):
         images = np.moveaxis(images, 1, 3)
@@ -185,7 +185,7 @@ def array_examples(
         raise ValueError(f"{path}: row {np.argmin(finite)} holds NaN or infinity.")
     if images.ndim == 3 and shape and len(shape) == 2 and images.shape[1:] != shape:
         raise ValueError(f"{path}: its images are {by(images.shape[1:])}, where {by(shape)} is expected.")
-    return Examples(
+    return Contents(
         as_images(path, rows, shape or (images.shape[1:] if images.ndim == 3 else None)),
         None if labels is None else array_labels(path, labels),
         [f"{path}[{row}]" for row in range(len(images))],

@@ -18,7 +18,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 from tqdm import tqdm
 
-from ._files import Examples, Shape, as_labels, by, check_size, opened, read_rest
+from ._files import Contents, Shape, as_labels, by, check_size, opened, read_rest
 from ._framing import FRAME, Framing
 
 # %% ../../nbs/io/04_pictures.ipynb #da9734f6
@@ -176,7 +176,7 @@ def read_pictures(
     labelled: bool = True,  # Whether the names of subfolders are labels
     shape: Shape | None = None,  # The size to return
     crop: bool | Framing | None = None,  # Whether to crop, or how; by default, only where it is needed
-) -> Examples:
+) -> Contents:
     "The pictures at `path`, in the order of their names."
     paths, labels = _find_pictures(path) if path.is_dir() else [path], None
     if labelled and path.is_dir():
@@ -186,7 +186,7 @@ def read_pictures(
         images = cropped(path, _Decoded(paths), shape, crop)
         if blank := [paths[k] for k in np.flatnonzero(~images.any(axis=(1, 2)))]:
             warnings.warn(f"Found no ink in {_some(blank)}.", stacklevel=2)
-    return Examples(images, labels, [str(path) for path in paths])
+    return Contents(images, labels, [str(path) for path in paths])
 
 
 def cropped(

@@ -30,7 +30,7 @@ from ._columns import table_examples
 from srm_nb.io._files import (
     LABEL_NAME,
     SHAPE_OPTION,
-    Examples,
+    Contents,
     Shape,
     as_labels,
     at_line,
@@ -137,7 +137,7 @@ def _read_labels(path: Path, data: Path, sources: list[str], label: str | None, 
     return labels
 
 # %% ../../nbs/io/09_read_images.ipynb #9de8b5d5
-def _read_file(path: Path, label: str | None, shape: Shape | None, encoding: str) -> Examples:
+def _read_file(path: Path, label: str | None, shape: Shape | None, encoding: str) -> Contents:
     with opened(path) as file:
         if is_numpy(start := file.peek(8)):
             return array_examples(path, *pick_arrays(path, read_numpy(file, path), label), shape)
@@ -174,7 +174,7 @@ def read_examples(
     shape: Shape | None,
     crop: bool | Framing | None,
     encoding: str,
-) -> Examples:
+) -> Contents:
     "What `read_images` reads, with the source of each image. `crop` may be a model's own step."
     own_label = "none" if labels else label
     if path.is_dir() or is_picture(path):
