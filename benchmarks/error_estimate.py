@@ -34,7 +34,7 @@ def one_draw(
     from_inputs = replace(
         machine, features=replace(machine.features, recipe=replace(recipe, image_shape=None))
     )
-    scores = from_inputs(inputs(replace(recipe, order=1, compression=1.0)))
+    scores = from_inputs(inputs(recipe.linear))
     right = model.classes_[scores.argmax(axis=1)] == truth
     error, (low, high), winner = 1 - right.mean(), model.error_interval_, model.path_.loc[model.best_index_]
     wilson_low, wilson_high = wilson_interval(winner["loo_error"], winner["examples"])
