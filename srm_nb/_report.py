@@ -30,17 +30,13 @@ from .srm._fitted import Fitted
 from .srm._forecasting import why_no_forecast
 from .trust._decisions import choose_threshold
 
-# %% ../nbs/app/03_report.ipynb #ff94dfd3
+# %% ../nbs/app/03_report.ipynb #805d6d2f
 def error_in_words(error: float, interval: tuple[float, float]) -> str:
     if np.isnan(error):
         return "none can be estimated, since most classes have only one example or group"
     return f"{error:.1%} (95% interval {interval[0]:.1%} to {interval[1]:.1%})"
 
-
-def _described(stages: Iterable[Stage]) -> list[str]:
-    return [text for stage in stages if (text := stage.describe())]
-
-
+# %% ../nbs/app/03_report.ipynb #f89712de
 _NAMES_LENGTH = 300  # Characters: enough for any alphabet
 
 
@@ -49,7 +45,7 @@ def _class_names(classes: np.ndarray) -> str:
     shown = max(1, int(np.sum(np.cumsum([len(name) + 2 for name in names]) <= _NAMES_LENGTH)))
     return ", ".join(names[:shown]) + (f", and {len(names) - shown:,} more" if shown < len(names) else "")
 
-
+# %% ../nbs/app/03_report.ipynb #3edb02c2
 def _evidence(model: SRMClassifier) -> dict[str, str]:
     "What belongs beside the estimated error."
     fitted, facts = fitted_of(model), {}
@@ -76,6 +72,10 @@ def _evidence(model: SRMClassifier) -> dict[str, str]:
     recall = error_in_words(worst.recall, (worst.recall_low, worst.recall_high))
     return facts | {"Lowest recall": f"{recall}, of class {printable(worst.Index)}"}
 
+# %% ../nbs/app/03_report.ipynb #a64cfaa9
+def _described(stages: Iterable[Stage]) -> list[str]:
+    return [text for stage in stages if (text := stage.describe())]
+
 
 def summary(model: SRMClassifier) -> dict[str, str]:
     "The data, the choice and the estimated error of a fitted classifier."
@@ -101,31 +101,15 @@ def summary(model: SRMClassifier) -> dict[str, str]:
         "Estimated error": error_in_words(fitted.error_estimate, fitted.error_interval),
     } | _evidence(model)
 
-# %% ../nbs/app/03_report.ipynb #52f0471f
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 56rem;
-       margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-h1 { font-size: 1.6rem } h2 { font-size: 1.2rem; margin-top: 2.2rem }
-table { border-collapse: collapse; display: block; overflow-x: auto }
-img { max-width: 100% } footer { color: #555; margin-top: 2rem }
-th, td { text-align: left; padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #ddd }
-th, td { overflow-wrap: normal } .name, code { white-space: nowrap }
-summary { cursor: pointer; margin: .6rem 0 }
-td img { display: block; width: 56px; max-width: none; image-rendering: pixelated; border: 1px solid #bbb }
-.lead { font-size: 1.15rem; background: #eaf4fa; padding: .8rem 1rem }
-@media (max-width: 600px) {
-  th, td { padding-right: .45rem } td img { width: 40px }
-  /* The shadow at the right edge shows only while there is more to scroll to. */
-  table { font-size: .8rem; background: linear-gradient(#fff, #fff) right / 14px 100% no-repeat local,
-          linear-gradient(to left, #0006, #0000) right / 14px 100% no-repeat scroll }
-}
-"""
-
-
+# %% ../nbs/app/03_report.ipynb #90a4dd97
 def _text(value: object) -> str:
     return html.escape(printable(value))
 
 
+def _row(cells: Iterable[str], tag: str = "td") -> str:
+    return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
+
+# %% ../nbs/app/03_report.ipynb #391241a3
 def _image(content: io.BytesIO, kind: str, description: str) -> str:
     encoded = base64.b64encode(content.getvalue()).decode()
     return f'<img alt="{_text(description)}" src="data:image/{kind};base64,{encoded}">'
@@ -138,13 +122,8 @@ def _figure(figure: Figure, description: str) -> str:
     plt.close(figure)
     return _image(content, "svg+xml", description)
 
-
-def _row(cells: Iterable[str], tag: str = "td") -> str:
-    return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
-
-# %% ../nbs/app/03_report.ipynb #6a4ad170
-_MOST_SUSPECTS, _OPEN_ROWS, _MOST_ROWS = 30, 15, 2000
-_TARGETS = (0.005, 0.01, 0.02, 0.05, 0.1)
+# %% ../nbs/app/03_report.ipynb #c4b597e7
+_OPEN_ROWS, _MOST_ROWS = 15, 2000
 
 
 def _table(heads: list[str], rows: list[list[object]]) -> str:
@@ -160,7 +139,7 @@ def _table(heads: list[str], rows: list[list[object]]) -> str:
         f"{part(rows[:_OPEN_ROWS])}<details><summary>The next {len(rest):,}</summary>{part(rest)}</details>"
     )
 
-
+# %% ../nbs/app/03_report.ipynb #3dd768db
 def _percent(share: float, digits: int = 0) -> str:
     return "–" if pd.isna(share) else f"{share:.{digits}%}"
 
@@ -174,7 +153,7 @@ def _class_table(model: SRMClassifier) -> str:
     ]
     return _table(["Class", "Images", "Recall", "95% interval", "Precision"], rows)
 
-
+# %% ../nbs/app/03_report.ipynb #7f39f307
 def _group_section(model: SRMClassifier) -> str:
     if not hasattr(model, "known_group_error_"):
         return ""
@@ -182,6 +161,9 @@ def _group_section(model: SRMClassifier) -> str:
     rows = [[name, examples, _percent(error, 1)] for name, examples, error in groups.itertuples()]
     text = "Each group is read by the model trained without it. The hardest comes first."
     return f"<h2>Each group</h2><p>{text}</p>{_table(['Group', 'Images', 'Error'], rows)}"
+
+# %% ../nbs/app/03_report.ipynb #a69efbd5
+_TARGETS = (0.005, 0.01, 0.02, 0.05, 0.1)
 
 
 def _target_table(fitted: Fitted) -> str:
@@ -191,7 +173,7 @@ def _target_table(fitted: Fitted) -> str:
         rows.append([f"{target:g}", *([f"{share:.0%}", f"{least:.4f}"] if share else ["out of reach", "–"])])
     return _table(["Target error", "Images accepted", "Least confidence"], rows)
 
-# %% ../nbs/app/03_report.ipynb #f2937731
+# %% ../nbs/app/03_report.ipynb #d20686a7
 def _thumbnail(image: np.ndarray) -> io.BytesIO:
     levels = np.atleast_2d(image).astype(float)
     levels = 255 * (levels - levels.min()) / (np.ptp(levels) or 1)
@@ -201,6 +183,9 @@ def _thumbnail(image: np.ndarray) -> io.BytesIO:
     picture.thumbnail((112, 112))
     picture.save(content := io.BytesIO(), "png")
     return content
+
+# %% ../nbs/app/03_report.ipynb #cd90394c
+_MOST_SUSPECTS = 30
 
 
 def _suspect_table(model: SRMClassifier, images: Any, sources: list[str]) -> str:
@@ -221,7 +206,7 @@ def _suspect_table(model: SRMClassifier, images: Any, sources: list[str]) -> str
         f"images that are merely hard, or the estimate will be too low.</p><table>{''.join(rows)}</table>"
     )
 
-
+# %% ../nbs/app/03_report.ipynb #93b4b77a
 def _forecast_section(model: SRMClassifier) -> str:
     fitted = fitted_of(model)
     if cause := why_no_forecast(fitted):
@@ -232,7 +217,7 @@ def _forecast_section(model: SRMClassifier) -> str:
     span = f"{twice['low']:.1%} to {twice['high']:.1%}"
     return f"<p>Twice the {more} would give about {twice['error']:.1%} error ({span}).</p>{figure}"
 
-
+# %% ../nbs/app/03_report.ipynb #198a4627
 def _held_out_sections(model: SRMClassifier, images: Any, sources: list[str]) -> str:
     return f"""<h2>More labels</h2>
 {_forecast_section(model)}
@@ -256,6 +241,26 @@ empty boxes, and with them about 1% of ordinary images.</p>
 <h2>The search path</h2>
 <p>Each line is one set of features, tried at every capacity. The lowest point of the middle panel wins.</p>
 {_figure(plot_path(model), "Error, criterion and capacity along the search path")}"""
+
+# %% ../nbs/app/03_report.ipynb #691a49f5
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 56rem;
+       margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h1 { font-size: 1.6rem } h2 { font-size: 1.2rem; margin-top: 2.2rem }
+table { border-collapse: collapse; display: block; overflow-x: auto }
+img { max-width: 100% } footer { color: #555; margin-top: 2rem }
+th, td { text-align: left; padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #ddd }
+th, td { overflow-wrap: normal } .name, code { white-space: nowrap }
+summary { cursor: pointer; margin: .6rem 0 }
+td img { display: block; width: 56px; max-width: none; image-rendering: pixelated; border: 1px solid #bbb }
+.lead { font-size: 1.15rem; background: #eaf4fa; padding: .8rem 1rem }
+@media (max-width: 600px) {
+  th, td { padding-right: .45rem } td img { width: 40px }
+  /* The shadow at the right edge shows only while there is more to scroll to. */
+  table { font-size: .8rem; background: linear-gradient(#fff, #fff) right / 14px 100% no-repeat local,
+          linear-gradient(to left, #0006, #0000) right / 14px 100% no-repeat scroll }
+}
+"""
 
 # %% ../nbs/app/03_report.ipynb #ce6c538a
 def report(

@@ -23,6 +23,16 @@ from .trust._diagnosis import confusion, most_confused, rejection_curve
 from .trust._error_estimate import wilson_interval
 from .trust._probabilities import Predictions
 
+# %% ../nbs/app/02_plots.ipynb #8831fee0
+def _paths(model: SRMClassifier) -> list[pd.DataFrame]:
+    "The rows of `path_` for each path, in order of gamma. The chosen path is the first."
+    table = model.path_
+    keys = [*table.columns[: table.columns.get_loc("gamma")], *table.filter(["stages", "views"]), "examples"]
+    keys = list(dict.fromkeys(keys))
+    by_key = dict(list(table.sort_values("gamma").groupby(keys)))
+    chosen = by_key.pop(tuple(table.iloc[model.best_index_][keys]))
+    return [chosen, *by_key.values()]
+
 # %% ../nbs/app/02_plots.ipynb #0f0d663b
 _STAR: dict[str, Any] = {
     "marker": "*",
@@ -54,22 +64,30 @@ def _draw_paths(ax: Axes, paths: list[pd.DataFrame], column: str) -> None:
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     ax.set_xlabel("capacity h′")
 
-# %% ../nbs/app/02_plots.ipynb #c4055d94
+# %% ../nbs/app/02_plots.ipynb #e0eac71c
+def _draw_capacity(ax: Axes, chosen: pd.DataFrame, best: pd.Series) -> None:
+    "Capacity against gamma along the `chosen` path, with a star at its row `best`."
+    positive = chosen[chosen["gamma"] > 0]
+    shown = positive if best["gamma"] > 0 else chosen
+    ax.plot(shown["gamma"], shown["capacity"], color=BLUE, linewidth=2)
+    ax.plot(best["gamma"], best["capacity"], **_STAR)
+    if best["gamma"] > 0:
+        ax.set_xscale("log")
+    elif len(positive):
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive["gamma"].min())), linscale=2)
+        ax.locator_params(axis="x", numticks=4)
+        ax.set_xlim(left=0)
+    ax.set(xlabel="gamma", ylabel="capacity h′")
+
+# %% ../nbs/app/02_plots.ipynb #21714fd3
 def plot_path(
     model: SRMClassifier,  # A fitted classifier
 ) -> Figure:
     "Error, criterion and capacity along the search, with the choice marked."
     search = fitted_of(model).search
     best = model.path_.iloc[model.best_index_]
-    keys = [
-        *model.path_.columns[: model.path_.columns.get_loc("gamma")],
-        *model.path_.filter(["stages", "views"]),
-        "examples",
-    ]
-    keys = list(dict.fromkeys(keys))
-    by_key = dict(list(model.path_.sort_values("gamma").groupby(keys)))
-    chosen = by_key.pop(tuple(best[keys]))
-    paths = [chosen, *by_key.values()]
+    paths = _paths(model)
+    chosen = paths[0]
 
     figure, (errors, scores, capacities) = subplots(1, 3, size=(9.5, 3.5))
     _draw_paths(errors, paths, "loo_error")
@@ -86,31 +104,16 @@ def plot_path(
     if 0 < best["score"] < np.inf:  # Some criteria grow without bound
         scores.set_ylim(0, min(scores.get_ylim()[1], 8 * best["score"]))
 
-    positive = chosen[chosen["gamma"] > 0]
-    shown = positive if best["gamma"] > 0 else chosen
-    capacities.plot(shown["gamma"], shown["capacity"], color=BLUE, linewidth=2)
-    capacities.plot(best["gamma"], best["capacity"], **_STAR)
-    if best["gamma"] > 0:
-        capacities.set_xscale("log")
-    elif len(positive):  # A logarithmic axis that also has a place for 0
-        capacities.set_xscale(
-            "symlog", linthresh=10 ** np.floor(np.log10(positive["gamma"].min())), linscale=2
-        )
-        capacities.locator_params(axis="x", numticks=4)
-        capacities.set_xlim(left=0)
-    capacities.set(xlabel="gamma", ylabel="capacity h′")
+    _draw_capacity(capacities, chosen, best)
     figure.legend(*errors.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
     return figure
 
-# %% ../nbs/app/02_plots.ipynb #899b8542
-_MOST_DRAWN, _DRAWN_OF_MANY = 64, 30
-
-
+# %% ../nbs/app/02_plots.ipynb #a4dec6bf
 def _short(text: object, length: int = 18) -> str:
     shown = printable(text)
     return shown if len(shown) <= length else f"{shown[: length // 2 - 1]}…{shown[-length // 2 :]}"
 
-
+# %% ../nbs/app/02_plots.ipynb #63511264
 def _predictions(model: SRMClassifier, X: Any, y: Any) -> Predictions:
     "The predictions on `X`, or without it on the training images, each held out in turn."
     fitted = fitted_of(model)
@@ -128,7 +131,10 @@ def _predictions(model: SRMClassifier, X: Any, y: Any) -> Predictions:
         raise ValueError(f"y holds {labels[given < 0].tolist()[0]!r}, which is not a class of the model.")
     return Predictions.of(chances, given, np.arange(len(given)))
 
-# %% ../nbs/app/02_plots.ipynb #55baef32
+# %% ../nbs/app/02_plots.ipynb #78dd575e
+_MOST_DRAWN, _DRAWN_OF_MANY = 64, 30
+
+
 def plot_confusion(
     model: SRMClassifier,  # A fitted classifier
     X: Any = None,  # Test images; by default, the training images, each held out in turn
@@ -193,7 +199,19 @@ def plot_suspects(
         figure.text(0.5, 0.5, "No label is in doubt.", ha="center", va="center")
     return figure
 
-# %% ../nbs/app/02_plots.ipynb #29ef9237
+# %% ../nbs/app/02_plots.ipynb #8d87d38f
+def _mark_thresholds(ax: Axes, curve: pd.DataFrame) -> None:
+    "Mark some round thresholds on a rejection curve."
+    marked = -1.0
+    for threshold in (0.5, 0.8, 0.9, 0.95, 0.99, 0.999):
+        above = curve[curve["threshold"] >= threshold]
+        if len(above) and (point := tuple(above.iloc[0][["rejected", "error"]]))[0] > marked + 0.07:
+            name = "confidence threshold" if marked < 0 else None
+            ax.plot(*point, "o", color=GREY, markersize=4, clip_on=False, label=name)
+            ax.annotate(f"{threshold:g}", point, xytext=(3, 5), textcoords="offset points", color=GREY)
+            marked = point[0]
+
+# %% ../nbs/app/02_plots.ipynb #97a57af3
 def plot_rejection(
     model: SRMClassifier,  # A fitted classifier
     X: Any = None,  # Test images; by default, the training images, each held out in turn
@@ -209,14 +227,7 @@ def plot_rejection(
     figure, ax = subplots()
     ax.fill_between(drawn["rejected"], low, high, color=BLUE, alpha=0.15, linewidth=0, label="95% interval")
     ax.plot(drawn["rejected"], drawn["error"], color=BLUE, label="held out" if X is None else "test set")
-    marked = -1.0
-    for threshold in (0.5, 0.8, 0.9, 0.95, 0.99, 0.999):
-        above = curve[curve["threshold"] >= threshold]
-        if len(above) and (point := tuple(above.iloc[0][["rejected", "error"]]))[0] > marked + 0.07:
-            name = "confidence threshold" if marked < 0 else None
-            ax.plot(*point, "o", color=GREY, markersize=4, clip_on=False, label=name)
-            ax.annotate(f"{threshold:g}", point, xytext=(3, 5), textcoords="offset points", color=GREY)
-            marked = point[0]
+    _mark_thresholds(ax, curve)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(_percent)
     ax.set(xlabel="images rejected", ylabel="error among the rest", xlim=(0, 1))
