@@ -55,7 +55,7 @@ def answers(
     flags = (chances[:, 0] < least_confidence).tolist(), strangers.tolist()
     return map(Answer, sources, ranked.tolist(), chances.tolist(), *flags)
 
-# %% ../nbs/app/06_answers.ipynb #920e91ba
+# %% ../nbs/app/06_answers.ipynb #d8645f56
 def write_answers(file: TextIO, classes: np.ndarray, found: Iterable[Answer], top: int) -> None:
     table, names = csv.writer(file, lineterminator="\n"), list(map(spreadsheet_cell, classes))
     further = [
@@ -72,7 +72,7 @@ def write_answers(file: TextIO, classes: np.ndarray, found: Iterable[Answer], to
         ]
         table.writerow([spreadsheet_cell(answer.source), cells[0] if answer.decided else "", *cells[1:]])
 
-
+# %% ../nbs/app/06_answers.ipynb #46945d8c
 def write_suggestions(file: TextIO, classes: Any, found: Iterable[Answer]) -> None:
     "Each source, with the guess if there is a model. A model is too sure of its pool to give a confidence."
     table = csv.writer(file, lineterminator="\n")
@@ -80,7 +80,7 @@ def write_suggestions(file: TextIO, classes: Any, found: Iterable[Answer]) -> No
     for source, ranked, *_ in found:
         table.writerow([spreadsheet_cell(source), spreadsheet_cell(classes[ranked[0]]) if ranked else ""])
 
-
+# %% ../nbs/app/06_answers.ipynb #6217a4ea
 def suspects_csv(suspects: "pd.DataFrame", sources: list[str]) -> bytes:
     "`suspects_`, with each row's source in the place of its number."
     table = csv.writer(text := io.StringIO(), lineterminator="\n")

@@ -18,18 +18,24 @@ from typing import Any, NoReturn
 from . import __version__
 from .io._writing import printable
 
-# %% ../nbs/app/08_arguments.ipynb #41d2b44d
+# %% ../nbs/app/08_arguments.ipynb #428bb3f7
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, printable(f"srm-nb: error: {message}. See {self.prog} --help.") + "\n")
 
-
+# %% ../nbs/app/08_arguments.ipynb #3e63fd8c
 def _shape(text: str) -> tuple[int, int]:
     if not (sides := re.fullmatch(r"([1-9][0-9]*)[x×,]([1-9][0-9]*)", text.lower())):
         raise argparse.ArgumentTypeError(f"expected height x width, such as 16x15, not {text!r}")
     return int(sides[1]), int(sides[2])
 
 
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]*", text):
+        raise argparse.ArgumentTypeError(f"expected a whole number, 1 or more, not {text!r}")
+    return int(text)
+
+# %% ../nbs/app/08_arguments.ipynb #3dc89344
 def _confidence(text: str) -> float:
     if not re.fullmatch(r"0?\.[0-9]+|0|1(\.0*)?", text):
         raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, such as 0.9, not {text!r}")
@@ -43,13 +49,7 @@ def _target(text: str) -> float:
         )
     return float(text)
 
-
-def _count(text: str) -> int:
-    if not re.fullmatch(r"[1-9][0-9]*", text):
-        raise argparse.ArgumentTypeError(f"expected a whole number, 1 or more, not {text!r}")
-    return int(text)
-
-
+# %% ../nbs/app/08_arguments.ipynb #984e988c
 def _add_reading_options(command: argparse.ArgumentParser, labelled: bool, training: bool) -> None:
     add = command.add_argument_group("reading the data").add_argument
     command.set_defaults(labels=None, label_pattern=None, crop=None, groups=None)
@@ -74,29 +74,14 @@ def _add_reading_options(command: argparse.ArgumentParser, labelled: bool, train
         explanation = "crop to the ink, or else resize to --image-shape (default: fit tries both if need be)"
         add("--crop", action=argparse.BooleanOptionalAction, help=explanation)
 
-# %% ../nbs/app/08_arguments.ipynb #06d6a73b
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="srm-nb",
-        description="From a few hundred labelled images, a classifier and an estimate of its error.",
-        epilog="To begin: srm-nb fit FOLDER --out model.npz --report report.html",
-    )
-    parser.add_argument("--version", action="version", version=f"srm-nb {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+# %% ../nbs/app/08_arguments.ipynb #e44825bc
+_FILES = "an IDX, CSV, TSV, whitespace, LIBSVM or .npz file, compressed or not"
+_LABELLED = f"a folder or archive with a subfolder of pictures for each class, or {_FILES}"
 
-    def command(name: str, purpose: str) -> Any:
-        added = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
-        _add_reading_options(
-            added, labelled=name not in ("predict", "suggest"), training=name in ("fit", "reproduce")
-        )
-        return added.add_argument
 
-    files = "an IDX, CSV, TSV, whitespace, LIBSVM or .npz file, compressed or not"
-    labelled = f"a folder or archive with a subfolder of pictures for each class, or {files}"
-    model = {"type": Path, "metavar": "MODEL", "help": "a file that fit wrote"}
-
-    add = command("fit", "choose and train a classifier, and estimate its error")
-    add("data", type=Path, metavar="DATA", help=labelled)
+def _fit_arguments(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("data", type=Path, metavar="DATA", help=_LABELLED)
     add("--out", type=Path, required=True, metavar="MODEL", help="the model file to write, such as model.npz")
     add(
         "--report",
@@ -120,9 +105,14 @@ def _parser() -> argparse.ArgumentParser:
         help="the largest matrix to decompose; by default, exact up to 5,000 images",
     )
 
-    add = command("predict", "write each image's source, prediction and confidence as CSV")
-    add("model", **model)
-    add("data", type=Path, nargs="+", metavar="DATA", help=f"a picture, a folder of them, or {files}")
+# %% ../nbs/app/08_arguments.ipynb #d48409dc
+_MODEL: dict[str, Any] = {"type": Path, "metavar": "MODEL", "help": "a file that fit wrote"}
+
+
+def _predict_arguments(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", **_MODEL)
+    add("data", type=Path, nargs="+", metavar="DATA", help=f"a picture, a folder of them, or {_FILES}")
     add(
         "--reject",
         type=_confidence,
@@ -135,14 +125,17 @@ def _parser() -> argparse.ArgumentParser:
     add("--top", type=_count, default=1, metavar="K", help="write the K most probable classes")
     add("--sort-into", type=Path, metavar="DIR", help="also copy each picture into a subfolder for its class")
 
-    add = command("evaluate", "measure a model's error on labelled images")
-    add("model", **model)
-    add("data", type=Path, metavar="DATA", help=labelled)
+# %% ../nbs/app/08_arguments.ipynb #f901bc91
+def _evaluate_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument("model", **_MODEL)
+    command.add_argument("data", type=Path, metavar="DATA", help=_LABELLED)
 
-    add = command("suggest", "choose the images to label next, and write their sources as CSV")
-    add("data", type=Path, metavar="DATA", help=f"the pool: a folder of pictures, or {files}")
+# %% ../nbs/app/08_arguments.ipynb #24c93328
+def _suggest_arguments(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("data", type=Path, metavar="DATA", help=f"the pool: a folder of pictures, or {_FILES}")
     add("--count", type=_count, required=True, metavar="N", help="how many to choose")
-    add("--model", **model | {"help": "fitted to the labels so far; without it, a first batch"})
+    add("--model", type=Path, metavar="MODEL", help="fitted to the labels so far; without it, a first batch")
     add(
         "--into",
         type=Path,
@@ -151,7 +144,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--seed", type=_count, default=1, metavar="N", help="of the clustering (default: 1)")
 
-    add = command("reproduce", "rerun the experiments of the two papers")
+# %% ../nbs/app/08_arguments.ipynb #8d666bfb
+def _reproduce_arguments(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
     add("paper", nargs="?", default="all", choices=["all", "guyon", "stepwise"], help="(default: all)")
     add(
         "--out",
@@ -161,30 +156,48 @@ def _parser() -> argparse.ArgumentParser:
         help="for tables and figures (default: results)",
     )
     add("--data", type=Path, metavar="FILE", help="labelled images for guyon, in any format that fit reads")
-    return parser
 
-# %% ../nbs/app/08_arguments.ipynb #fdfccaea
+# %% ../nbs/app/08_arguments.ipynb #a0777083
+_COMMANDS = {
+    "fit": (_fit_arguments, "choose and train a classifier, and estimate its error"),
+    "predict": (_predict_arguments, "write each image's source, prediction and confidence as CSV"),
+    "evaluate": (_evaluate_arguments, "measure a model's error on labelled images"),
+    "suggest": (_suggest_arguments, "choose the images to label next, and write their sources as CSV"),
+    "reproduce": (_reproduce_arguments, "rerun the experiments of the two papers"),
+}
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    return _parser().parse_args(argv)
+    parser = _Parser(
+        prog="srm-nb",
+        description="From a few hundred labelled images, a classifier and an estimate of its error.",
+        epilog="To begin: srm-nb fit FOLDER --out model.npz --report report.html",
+    )
+    parser.add_argument("--version", action="version", version=f"srm-nb {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (add_arguments, purpose) in _COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        _add_reading_options(
+            command, labelled=name not in ("predict", "suggest"), training=name in ("fit", "reproduce")
+        )
+        add_arguments(command)
+    return parser.parse_args(argv)
 
-# %% ../nbs/app/08_arguments.ipynb #d8eace31
+# %% ../nbs/app/08_arguments.ipynb #fee4d5a4
 def _matches(path: Path) -> list[Path]:
     "The files that `path` stands for."
     path = Path(os.path.expanduser(path))
     found = [] if os.path.exists(path) else sorted(glob.glob(str(path).replace("[", "[[]")))
     return list(map(Path, found)) or [path]
 
-
+# %% ../nbs/app/08_arguments.ipynb #60e460bb
 def as_in_any_shell(options: argparse.Namespace) -> None:
     for name, value in vars(options).items():
         if name == "data" and isinstance(value, list):
             options.data = [match for path in value for match in _matches(path)]
         elif isinstance(value, Path):
-            found = (
-                _matches(value)
-                if name in ("data", "labels", "model", "unlabelled")
-                else [Path(os.path.expanduser(value))]
-            )
+            is_input = name in ("data", "labels", "model", "unlabelled")
+            found = _matches(value) if is_input else [Path(os.path.expanduser(value))]
             if len(found) > 1:
                 raise ValueError(f"{value}: stands for {len(found)} files, where one is needed.")
             setattr(options, name, found[0])
