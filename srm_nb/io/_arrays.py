@@ -38,7 +38,7 @@ from srm_nb.io._files import (
 from ._parts import PART_COLUMN, choose_part, role, without_role
 from ._pictures import is_picture
 
-# %% ../../nbs/io/05_arrays.ipynb #6edfba0f
+# %% ../../nbs/io/05_arrays.ipynb #e93d22c6
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
@@ -60,7 +60,7 @@ def read_idx(file: Stream, path: Path) -> np.ndarray:
         raise ValueError(f"{path}: {cause}: {by(shape)} values need {size:,} bytes, not {len(content):,}.")
     return np.frombuffer(content, dtype).reshape(shape).astype(dtype.newbyteorder("="), copy=False)
 
-
+# %% ../../nbs/io/05_arrays.ipynb #100830ff
 def idx_labels_beside(path: Path) -> Path | None:
     "The label file that MNIST's way of naming pairs with the image file `path`, if it exists."
 
@@ -71,14 +71,7 @@ def idx_labels_beside(path: Path) -> Path | None:
     found = [other for other in sorted(path.parent.iterdir()) if plain(other) == name]
     return found[0] if found and name != plain(path) else None
 
-# %% ../../nbs/io/05_arrays.ipynb #ef8747d1
-_DAMAGE = (*DAMAGE, zipfile.BadZipFile, RuntimeError, SyntaxError, tokenize.TokenError)
-
-
-def is_numpy(start: bytes) -> bool:
-    return start.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\x93NUMPY"))
-
-
+# %% ../../nbs/io/05_arrays.ipynb #4652c9d6
 def _read_npy(file: IO[bytes], size: int) -> np.ndarray | None:
     "The array in the `size` bytes of `file`, or None if it is a pickle."
     npy = np.lib.format
@@ -91,8 +84,16 @@ def _read_npy(file: IO[bytes], size: int) -> np.ndarray | None:
     file.seek(0)
     return npy.read_array(file, allow_pickle=False)
 
+# %% ../../nbs/io/05_arrays.ipynb #bd209394
+_DAMAGE = (*DAMAGE, zipfile.BadZipFile, RuntimeError, SyntaxError, tokenize.TokenError)
+Arrays = dict[str, np.ndarray | None]
 
-def read_numpy(file: Stream, path: Path) -> dict[str, np.ndarray | None]:
+
+def is_numpy(start: bytes) -> bool:
+    return start.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\x93NUMPY"))
+
+
+def read_numpy(file: Stream, path: Path) -> Arrays:
     "The arrays of an `.npz` or `.npy` file by name, with None for each pickle. Other archives have none."
     content = read_rest(file, path)
     try:
@@ -107,20 +108,19 @@ def read_numpy(file: Stream, path: Path) -> dict[str, np.ndarray | None]:
     except (ValueError, *_DAMAGE) as error:
         raise ValueError(f"{path}: is cut short or damaged ({error}).") from error
 
-# %% ../../nbs/io/05_arrays.ipynb #3abf050a
-_IMAGE_NAME = re.compile(r"x|images?|imgs?|data|pixels|features", re.I)
-Arrays = dict[str, np.ndarray | None]
-
-
-def _usual(names: list[str], usual: re.Pattern[str]) -> list[str]:
-    return [name for name in names if usual.fullmatch(without_role(name))]
-
-
+# %% ../../nbs/io/05_arrays.ipynb #23f3bebc
 def _load(path: Path, arrays: Arrays, name: str) -> np.ndarray:
     if (array := arrays[name]) is None:
         advice = "Save it as numbers or text, for instance with .astype(str)."
         raise ValueError(f"{path}: {name} is a pickle of Python objects, which is unsafe to load. {advice}")
     return array
+
+# %% ../../nbs/io/05_arrays.ipynb #e0462c0c
+_IMAGE_NAME = re.compile(r"x|images?|imgs?|data|pixels|features", re.I)
+
+
+def _usual(names: list[str], usual: re.Pattern[str]) -> list[str]:
+    return [name for name in names if usual.fullmatch(without_role(name))]
 
 
 def _image_arrays(path: Path, arrays: Arrays, request: Request) -> list[str]:
@@ -137,7 +137,7 @@ def _image_arrays(path: Path, arrays: Arrays, request: Request) -> list[str]:
         raise ValueError(f"{path}: none of its arrays ({', '.join(arrays)}) has a row for each image.")
     return stacks
 
-
+# %% ../../nbs/io/05_arrays.ipynb #ed38ed6d
 def _named(names: list[str], name: object) -> str | None:
     "The one of `names` that is `name`, with or without the word for its part."
     found = [n for n in names if n == name] or [n for n in names if without_role(n) == name]
@@ -159,7 +159,7 @@ def _label_array(path: Path, arrays: Arrays, images: str, own: list[str], label:
         raise ValueError(f"{path}: has no array {label!r} to go with {images}, only {', '.join(arrays)}.")
     return name
 
-# %% ../../nbs/io/05_arrays.ipynb #79bcd5a5
+# %% ../../nbs/io/05_arrays.ipynb #44c0ca98
 def array_labels(path: Path, labels: np.ndarray, count: int | None = None, what: str = "label") -> np.ndarray:
     "One integer or text label for each row of `labels`."
     if count is not None and labels.shape[:1] != (count,):
@@ -184,17 +184,9 @@ def array_labels(path: Path, labels: np.ndarray, count: int | None = None, what:
         return np.char.decode(labels, "utf-8", "backslashreplace")
     return labels.astype(np.int64) if labels.dtype.kind in "iu" else labels
 
-
-def array_examples(path: Path, images: np.ndarray, labels: np.ndarray | None, request: Request) -> Dataset:
-    "Check arrays of images and labels, and bring them to the common form."
-    shape = request.shape
-    if labels is None and request.label in ("first", "last"):
-        if images.ndim != 2:
-            raise ValueError(
-                f"{path}: its {by(images.shape)} values have no {request.label} column of labels."
-            )
-        first = request.label == "first"
-        images, labels = (images[:, 1:], images[:, 0]) if first else (images[:, :-1], images[:, -1])
+# %% ../../nbs/io/05_arrays.ipynb #67e1af19
+def _channels_last(path: Path, images: np.ndarray) -> np.ndarray:
+    "`images` as rows, as grey images, or as colour images with the channels last."
     if images.ndim == 4 and images.shape[3] not in (1, 3):
         images = np.moveaxis(images, 1, 3)
     if images.shape[3:] == (1,):
@@ -204,6 +196,19 @@ def array_examples(path: Path, images: np.ndarray, labels: np.ndarray | None, re
             f"{path}: holds {by(images.shape)} values of type {images.dtype}, which are not images."
         )
     check_size(path, len(images), math.prod(images.shape[1:3]))
+    return images
+
+# %% ../../nbs/io/05_arrays.ipynb #88cdc7cc
+def array_examples(path: Path, images: np.ndarray, labels: np.ndarray | None, request: Request) -> Dataset:
+    "Check arrays of images and labels, and bring them to the common form."
+    if labels is None and request.label in ("first", "last"):
+        if images.ndim != 2:
+            raise ValueError(
+                f"{path}: its {by(images.shape)} values have no {request.label} column of labels."
+            )
+        first = request.label == "first"
+        images, labels = (images[:, 1:], images[:, 0]) if first else (images[:, :-1], images[:, -1])
+    images, shape = _channels_last(path, images), request.shape
     if images.ndim == 4 and shape and len(shape) == 1:
         images = brightness(images)
     rows = images.reshape(len(images), -1)
@@ -219,7 +224,7 @@ def array_examples(path: Path, images: np.ndarray, labels: np.ndarray | None, re
         [f"{path}[{row}]" for row in range(len(images))],
     )
 
-# %% ../../nbs/io/05_arrays.ipynb #94cb2541
+# %% ../../nbs/io/05_arrays.ipynb #a162c0fd
 def _part_examples(path: Path, arrays: Arrays, images: str, stacks: list[str], request: Request) -> Dataset:
     "The examples of the array `images`, which is one of `stacks`."
     roles = {None, "train"} if role(images) in (None, "train") else {role(images)}
@@ -239,7 +244,7 @@ def _part_examples(path: Path, arrays: Arrays, images: str, stacks: list[str], r
     groups = None if group is None else array_labels(path, _load(path, arrays, group), count, "group")
     return replace(found, groups=groups, parts=parts)
 
-
+# %% ../../nbs/io/05_arrays.ipynb #ce9740a6
 def numpy_examples(path: Path, arrays: Arrays, request: Request) -> Dataset:
     "The examples among the `arrays` of a NumPy file."
     stacks = _image_arrays(path, arrays, request)

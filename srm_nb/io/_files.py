@@ -24,7 +24,7 @@ from typing import Any, cast
 
 import numpy as np
 
-# %% ../../nbs/io/03_files.ipynb #d576f99e
+# %% ../../nbs/io/03_files.ipynb #8897a761
 @dataclass(frozen=True)
 class Dataset:
     "What a file or folder holds."
@@ -36,7 +36,7 @@ class Dataset:
     parts: np.ndarray | None = None  # The part that each image is in, such as "train"
     columns: np.ndarray | None = None  # The names that a table gives its pixels or features
 
-
+# %% ../../nbs/io/03_files.ipynb #bc8db86d
 Shape = tuple[int, ...]
 
 
@@ -56,7 +56,7 @@ class Request:
     columns: np.ndarray | None = None  # The names of a model's inputs
     typical: np.ndarray | None = None  # A model's mean image, as a row
 
-
+# %% ../../nbs/io/03_files.ipynb #f2c55154
 def at_line(path: Path, line: int) -> str:
     return f"{path}, line {line}"
 
@@ -119,7 +119,7 @@ def refuse_foreign(path: Path, start: bytes) -> None:
         if re.match(mark, start[:200], re.S):
             raise ValueError(f"{path}: is {message}.")
 
-# %% ../../nbs/io/03_files.ipynb #98cdc108
+# %% ../../nbs/io/03_files.ipynb #cd72a89d
 Stream = io.BufferedReader | gzip.GzipFile | bz2.BZ2File | lzma.LZMAFile
 _COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh[1-9]1AY&SY": bz2, rb"\xfd7zXZ\0": lzma}
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError)
@@ -138,7 +138,7 @@ def opened(path: Path, content: bytes | None = None) -> Iterator[Stream]:
                 raise
             raise ValueError(f"{path}: the compressed file is cut short or damaged ({error}).") from error
 
-
+# %% ../../nbs/io/03_files.ipynb #c5ed6ed3
 def read_rest(file: Stream, path: Path) -> bytearray:
     "All that is left in `file`."
     content = bytearray()
@@ -147,7 +147,7 @@ def read_rest(file: Stream, path: Path) -> bytearray:
         check_bytes(path, len(content))
     return content
 
-
+# %% ../../nbs/io/03_files.ipynb #35cc559f
 def read_lines(file: Stream, path: Path, encoding: str) -> list[str]:
     "The lines of a text file. The last is empty if the file ends with a line break."
     if path.suffix.lower() != ".jsonl":
@@ -170,7 +170,7 @@ def read_lines(file: Stream, path: Path, encoding: str) -> list[str]:
         raise ValueError(f"{path}: is over the limit of {2 * MAX_IMAGES:,} lines.")
     return lines
 
-# %% ../../nbs/io/03_files.ipynb #2f52fba8
+# %% ../../nbs/io/03_files.ipynb #bf20e304
 LABEL_NAME = re.compile(
     r"(class[ _]?)?labels?|class(es)?|targets?|y|digit|char(acter)?|letter|category", re.I
 )
@@ -189,7 +189,7 @@ def as_labels(written: Sequence[str] | np.ndarray) -> np.ndarray:
     unified = {name: spelling[plain[name]] for name in names}
     return np.array([unified[name] for name in written], str)
 
-
+# %% ../../nbs/io/03_files.ipynb #d9d63a57
 def check_label(where: str, label: str, what: str = "label") -> None:
     "Refuse an empty label, and one so long that it can only be something else."
     if not label:
@@ -197,7 +197,7 @@ def check_label(where: str, label: str, what: str = "label") -> None:
     if len(label) > 255:
         raise ValueError(f"{where}: the {what} is over the limit of 255 characters.")
 
-
+# %% ../../nbs/io/03_files.ipynb #07938fda
 def is_one_hot(block: np.ndarray) -> bool:
     "Whether each row of `block` has a single 1, among zeros or among minus ones."
     ones = block == 1
@@ -205,7 +205,7 @@ def is_one_hot(block: np.ndarray) -> bool:
         (ones.sum(axis=1) == 1).all() and ((ones | (block == 0)).all() or (ones | (block == -1)).all())
     )
 
-# %% ../../nbs/io/03_files.ipynb #3c711f83
+# %% ../../nbs/io/03_files.ipynb #9d14ce88
 def by(shape: Shape) -> str:
     return "x".join(map(str, shape))
 
@@ -214,7 +214,7 @@ def fits(pixels: int, shape: Shape | None) -> bool:
     "Whether `pixels` values make an image of `shape`, or a square one if no shape is given."
     return pixels == math.prod(shape) if shape else pixels >= 4 and math.isqrt(pixels) ** 2 == pixels
 
-
+# %% ../../nbs/io/03_files.ipynb #f2817143
 def _are_embeddings(rows: np.ndarray) -> bool:
     "Whether rows have values unlike pixels, of which neighbours tell nothing about each other."
     some = rows[:100].astype(float)

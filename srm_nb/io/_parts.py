@@ -39,7 +39,7 @@ def without_role(name: str) -> str:
     "What else `name` says."
     return _WORD.sub(r"\1", _words(name)).strip(" _-.") if role(name) else name
 
-# %% ../../nbs/io/14_parts.ipynb #8b97dbee
+# %% ../../nbs/io/14_parts.ipynb #5738c3f1
 def choose_part(path: Path, names: Iterable[str], request: Request, apart: bool = True) -> list[str]:
     "Those of the parts `names` that are to be read."
     names, split = sorted(set(names)), request.split
@@ -58,7 +58,7 @@ def choose_part(path: Path, names: Iterable[str], request: Request, apart: bool 
         warn(f"{path}: read {found[0]} alone, of {', '.join(names)}. {advice}")
     return found
 
-
+# %% ../../nbs/io/14_parts.ipynb #d1105c36
 def take_part(path: Path, found: Dataset, request: Request) -> Dataset:
     "The images of `found` that are in the part to be read."
     if found.parts is None:

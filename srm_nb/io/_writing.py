@@ -16,7 +16,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-# %% ../../nbs/io/10_writing.ipynb #d6814883
+# %% ../../nbs/io/10_writing.ipynb #92080aac
 def check_writable(path: Path) -> None:
     "Refuse a place where no file can be put."
     folder = Path(os.path.realpath(path)).parent
@@ -27,7 +27,7 @@ def check_writable(path: Path) -> None:
     if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise PermissionError(f"{path}: there is no permission to write here.")
 
-
+# %% ../../nbs/io/10_writing.ipynb #ab1cebde
 def write_whole(path: Path, content: bytes) -> None:
     "Replace the file at `path` with `content`, or leave it as it was."
     check_writable(path)
@@ -50,7 +50,7 @@ def write_whole(path: Path, content: bytes) -> None:
     finally:
         draft.unlink(missing_ok=True)
 
-# %% ../../nbs/io/10_writing.ipynb #12809350
+# %% ../../nbs/io/10_writing.ipynb #8aeb05b7
 _BEGINNINGS = {
     "report": rb"<!doctype html>.*<title>Classifier for ",
     "list of suspects": rb"(\xef\xbb\xbf)?source,label,looks_like\b",
@@ -65,7 +65,7 @@ def _is_earlier(path: Path, kind: str) -> bool:
             return "format_version.npy" in archive.namelist()
     return False
 
-
+# %% ../../nbs/io/10_writing.ipynb #e3759b28
 def check_outputs(
     outputs: Mapping[str, Path | None],  # By kind: "model", "report" or "list of suspects"
     inputs: Iterable[object] = (),  # Of which only the paths count
@@ -82,14 +82,16 @@ def check_outputs(
             raise FileExistsError(f"{path}: exists and is no earlier {kind}, so it is not overwritten.")
         taken.append(path.resolve())
 
-# %% ../../nbs/io/10_writing.ipynb #f3d8e056
+# %% ../../nbs/io/10_writing.ipynb #229d3a65
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_FORMULA = re.compile(r"(?![+-][0-9.]+\Z)\s*[=+\-@].", re.S)
 
 
 def printable(text: object) -> str:
     "`text` on one line, with escapes for what cannot be shown."
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+# %% ../../nbs/io/10_writing.ipynb #65323c1f
+_FORMULA = re.compile(r"(?![+-][0-9.]+\Z)\s*[=+\-@].", re.S)
 
 
 def spreadsheet_cell(value: object) -> str:
