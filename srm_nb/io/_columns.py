@@ -30,7 +30,7 @@ from ._parts import PART_COLUMN, role
 from ._pictures import is_picture
 from ._tables import Table
 
-# %% ../../nbs/io/07_columns.ipynb #791ba78b
+# %% ../../nbs/io/07_columns.ipynb #26721053
 _ID_NAME = re.compile(
     r"|unnamed: ?[0-9.]+|level_0|#|n[or]\.?|index|idx|row"
     r"|(image|img|file)?[ _]?(name|path)?|(.*[ _]|image|row)?id",
@@ -61,7 +61,7 @@ def _pixel_columns(table: Table, columns: list[int], shape: Shape | None) -> lis
         raise ValueError(f"{table.path}: has no columns of pixels.")
     return columns[numeric[0] : numeric[-1] + 1]
 
-
+# %% ../../nbs/io/07_columns.ipynb #8b0c7f00
 def _starts_with_row_numbers(
     table: Table, pixels: list[int], unplaced: bool, label: str | None, shape: Shape | None
 ) -> bool:
@@ -101,7 +101,7 @@ def _first_or_last(table: Table, columns: list[int]) -> int:
         )
     return ends[int(np.argmax(likely))]
 
-# %% ../../nbs/io/07_columns.ipynb #84eee527
+# %% ../../nbs/io/07_columns.ipynb #0838c4c7
 def _one_hot_block(table: Table, columns: list[int], shape: Shape | None) -> list[int]:
     "The one-hot columns at one end of `columns`, or none."
     sizes = [k for k in range(2, min(len(columns) // 2 + 2, 4000)) if fits(len(columns) - k, shape)]
@@ -111,7 +111,7 @@ def _one_hot_block(table: Table, columns: list[int], shape: Shape | None) -> lis
         found = [block for block in found if (table.values[:, block] == 1).any(axis=0).all()]
     return found[0] if found else []
 
-
+# %% ../../nbs/io/07_columns.ipynb #ee2a39e0
 def class_names(table: Table, block: list[int]) -> list[str]:
     "The names of one-hot columns, without a prefix such as `label_`."
     names = [table.name(column) for column in block]
@@ -128,7 +128,7 @@ def _one_hot_labels(table: Table, block: list[int], pixels: list[int]) -> np.nda
         return np.asarray(hot)
     return as_labels(np.array(names)[hot])
 
-# %% ../../nbs/io/07_columns.ipynb #4e68ef48
+# %% ../../nbs/io/07_columns.ipynb #2af5bd17
 def _repeats(table: Table, column: int) -> bool:
     return len(set(table.text(column))) < len(table.rows)
 
@@ -141,7 +141,7 @@ def _identifies(table: Table, column: int) -> bool:
         return not (is_text and name.lower() in ("", "name") and _repeats(table, column))
     return not LABEL_NAME.fullmatch(name) and is_picture(table.cell(0, column))
 
-
+# %% ../../nbs/io/07_columns.ipynb #aca5344c
 def named_column(table: Table, name: str) -> int:
     found = [c for c, other in enumerate(table.names) if other == name]
     found = found or [c for c, other in enumerate(table.names) if other.casefold() == name.casefold()]
@@ -150,7 +150,7 @@ def named_column(table: Table, name: str) -> int:
         raise ValueError(f"{table.path}: has {len(found) or 'no'} columns named {name!r}. {known}")
     return found[0]
 
-
+# %% ../../nbs/io/07_columns.ipynb #e070b199
 def groups_and_parts(table: Table, request: Request) -> dict[str, int]:
     "The columns of the groups and of the parts, where there are any. They are never pixels or the label."
     found, names = dict[str, int](), [name.casefold() for name in table.names]
@@ -171,7 +171,7 @@ def groups_and_parts(table: Table, request: Request) -> dict[str, int]:
             raise ValueError(f"{table.path}: column {request.groups!r} cannot be both label and group.")
     return found
 
-
+# %% ../../nbs/io/07_columns.ipynb #fea13a77
 def filled_column(table: Table, column: int, what: str = "label") -> list[str]:
     "The cells of a column of labels, groups or parts. Only an image's part may be left empty."
     written = table.text(column)
@@ -181,7 +181,7 @@ def filled_column(table: Table, column: int, what: str = "label") -> list[str]:
             raise ValueError(f"{table.where(row)}: the {what} holds a line break inside its quotes.")
     return written
 
-
+# %% ../../nbs/io/07_columns.ipynb #16861442
 def _label_among(table: Table, others: list[int]) -> list[int]:
     "The label, among the columns that are neither pixels nor identifiers."
     named = [column for column in others if LABEL_NAME.fullmatch(table.name(column))]
@@ -234,7 +234,7 @@ def _label_columns(
         f"Give {SHAPE_OPTION} or {LABEL_OPTION}."
     )
 
-# %% ../../nbs/io/07_columns.ipynb #3343387d
+# %% ../../nbs/io/07_columns.ipynb #1b7c9519
 def _in_order(table: Table, pixels: list[int]) -> list[int]:
     keys = [tuple(int(n[:18]) for n in re.findall("[0-9]+", table.name(column))) for column in pixels]
     turned = [key[::-1] for key in keys]
@@ -242,7 +242,7 @@ def _in_order(table: Table, pixels: list[int]) -> list[int]:
         return pixels
     return [column for _, column in sorted(zip(keys, pixels, strict=True))]
 
-
+# %% ../../nbs/io/07_columns.ipynb #875cc414
 def _by_name(table: Table, expected: list[str]) -> list[int] | None:
     "The columns with the `expected` names, or None if the table must go by position."
     for spelling in (str, str.casefold):
@@ -261,7 +261,7 @@ def _by_name(table: Table, expected: list[str]) -> list[int] | None:
         warnings.warn(f"{message}: {', '.join(expected[:4])} and so on.", stacklevel=2)
     return None
 
-# %% ../../nbs/io/07_columns.ipynb #b35a4047
+# %% ../../nbs/io/07_columns.ipynb #39f0e7e3
 def _pixel_values(table: Table, pixels: list[int]) -> np.ndarray:
     in_a_run = pixels == list(range(pixels[0], pixels[-1] + 1))
     values = table.values[:, pixels[0] : pixels[-1] + 1] if in_a_run else table.values.take(pixels, axis=1)
@@ -278,18 +278,15 @@ def _pixel_values(table: Table, pixels: list[int]) -> np.ndarray:
         raise ValueError(f"{table.where(-1)}: is the total of the rows above, not an image. Remove it.")
     return values
 
-
-def _labels(table: Table, columns: list[int], pixels: list[int]) -> np.ndarray:
-    if len(columns) > 1:
-        return _one_hot_labels(table, columns, pixels)
-    return as_labels(filled_column(table, columns[0]))
-
-# %% ../../nbs/io/07_columns.ipynb #de92082a
-def table_examples(table: Table, request: Request) -> Dataset:
-    "The images, labels, groups, parts and names in `table`."
-    label, shape, aside = request.label, request.shape, groups_and_parts(table, request)
-    columns = [column for column in range(table.width) if column not in aside.values()]
-    matched = None if request.columns is None else _by_name(table, request.columns.tolist())
+# %% ../../nbs/io/07_columns.ipynb #f78e5f6a
+def _sort_columns(
+    table: Table,
+    columns: list[int],
+    matched: list[int] | None,  # The pixels, if a model's names have found them
+    request: Request,
+) -> tuple[list[int], list[int], list[int]]:
+    "The pixels, the identifiers and the others among `columns`. The label is still among them."
+    label, shape = request.label, request.shape
     pixels = matched or _pixel_columns(table, columns, shape)
     rest = sorted(set(columns) - set(pixels))
     rest = [column for column in rest if table.cell(0, column) or any(table.text(column))]
@@ -300,34 +297,44 @@ def table_examples(table: Table, request: Request) -> Dataset:
         names.append(pixels.pop(0))
     if label in ("first", "last") and not others and fits(len(pixels), shape):
         others = names
+    return pixels, names, others
 
+# %% ../../nbs/io/07_columns.ipynb #b04edd70
+def _sources(table: Table, identifiers: list[int]) -> list[str]:
+    named = [column for column in identifiers if table.name(column) or np.isnan(table.values[0, column])]
+    return table.text(named[-1]) if named else [f"{table.path}:{line}" for line in table.lines]
+
+# %% ../../nbs/io/07_columns.ipynb #e5611d1b
+def _labels(table: Table, columns: list[int], pixels: list[int]) -> np.ndarray:
+    if len(columns) > 1:
+        return _one_hot_labels(table, columns, pixels)
+    return as_labels(filled_column(table, columns[0]))
+
+
+def table_examples(table: Table, request: Request) -> Dataset:
+    "The images, labels, groups, parts and names in `table`."
+    label, shape, aside = request.label, request.shape, groups_and_parts(table, request)
+    columns = [column for column in range(table.width) if column not in aside.values()]
+    matched = None if request.columns is None else _by_name(table, request.columns.tolist())
+    pixels, names, others = _sort_columns(table, columns, matched, request)
     chosen = _label_columns(table, pixels, others, label, shape)
-    pixels = (
-        [c for c in matched if c not in chosen]
-        if matched
-        else _in_order(table, sorted({*pixels} - {*chosen}))
-    )
+    pixels = [column for column in pixels if column not in chosen]
+    pixels = pixels if matched else _in_order(table, pixels)
     if not pixels:
         raise ValueError(f"{table.path}: has no columns of pixels.")
     table.check_reaches(max(pixels + chosen))
     images = as_images(table.path, _pixel_values(table, pixels), shape)
-    if label != "none" and (
-        ignored := [table.title(column) for column in others if column not in chosen + names]
-    ):
+    ignored = [table.title(column) for column in others if column not in chosen + names]
+    if ignored and label != "none":
         warnings.warn(
             f"{table.path}: left out {', '.join(ignored[:10])}: neither pixel nor label.", stacklevel=2
         )
-    named = [
-        column
-        for column in names
-        if column not in chosen and (table.name(column) or np.isnan(table.values[0, column]))
-    ]
     marks = {what: as_labels(filled_column(table, column, what)) for what, column in aside.items()}
     inputs = [table.name(column) for column in pixels]
     return Dataset(
         images,
         _labels(table, chosen, pixels) if chosen and label != "none" else None,
-        table.text(named[-1]) if named else [f"{table.path}:{line}" for line in table.lines],
+        _sources(table, [column for column in names if column not in chosen]),
         marks.get("group"),
         marks.get("part"),
         np.array(inputs, object) if all(inputs) and len(set(inputs)) == len(inputs) else None,

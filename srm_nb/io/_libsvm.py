@@ -27,9 +27,8 @@ from srm_nb.io._files import (
     fits,
 )
 
-# %% ../../nbs/io/08_libsvm.ipynb #ee3d0f03
+# %% ../../nbs/io/08_libsvm.ipynb #125f305d
 _START = re.compile(r"\s*([^\s,;#][^\s;]*\s+)?(qid:\S+\s+)?[0-9]+:[-+.0-9eE]+(\s+[0-9]+:|\s*(#|$))")
-_PAIRS = re.compile(r"(?:[0-9]++:[^\s:]++\s*+)*+")
 
 
 def is_libsvm(lines: list[str]) -> bool:
@@ -37,6 +36,9 @@ def is_libsvm(lines: list[str]) -> bool:
     first = [line for line in lines[:50] if line.strip() and not line.startswith("#")]
     paired = [bool(_START.match(line)) for line in first]
     return any(paired) and (paired[0] or bool(re.fullmatch(r"\s*[^\s,;]+\s*", first[0])) or all(paired[1:]))
+
+# %% ../../nbs/io/08_libsvm.ipynb #a6136dde
+_PAIRS = re.compile(r"(?:[0-9]++:[^\s:]++\s*+)*+")
 
 
 def _parse_line(where: str, line: str) -> tuple[str, np.ndarray, np.ndarray]:
@@ -74,7 +76,17 @@ def _first_index(path: Path, lines: list[str], images: np.ndarray, typical: np.n
         return 0
     return 1
 
-# %% ../../nbs/io/08_libsvm.ipynb #f4eb51f8
+# %% ../../nbs/io/08_libsvm.ipynb #f25dd5cc
+def _next_square(path: Path, pixels: int) -> int:
+    "The number of pixels in the smallest square image that has room for `pixels`."
+    if fits(pixels, None):
+        return pixels
+    side = math.isqrt(pixels) + 1
+    message = f"{path}: its pixels end at {pixels}; read as {side}x{side}. If not, give {SHAPE_OPTION}."
+    warnings.warn(message, stacklevel=3)
+    return side * side
+
+# %% ../../nbs/io/08_libsvm.ipynb #0c2dad04
 def read_libsvm(path: Path, lines: list[str], request: Request) -> Dataset:
     "The images and labels in the `lines` of a LIBSVM file."
     shape = request.shape
@@ -98,12 +110,8 @@ def read_libsvm(path: Path, lines: list[str], request: Request) -> Dataset:
     has_0 = any(0 in indices for _, indices, _ in rows.values())
     base = 0 if has_0 else _first_index(path, lines, images, request.typical)
 
-    pixels = max(highest + 1 - base, math.prod(shape) if shape else 0)
-    if not shape and not fits(pixels, None):
-        side = math.isqrt(pixels) + 1
-        message = f"{path}: its pixels end at {pixels}; read as {side}x{side}. If not, give {SHAPE_OPTION}."
-        warnings.warn(message, stacklevel=2)
-        pixels = side * side
+    pixels = highest + 1 - base
+    pixels = max(pixels, math.prod(shape)) if shape else _next_square(path, pixels)
     images = np.ascontiguousarray(images[:, base : base + pixels])
     written = [re.sub(r"^\+(?=[0-9])", "", label) for label, _, _ in rows.values()]
     for number, label in zip(rows, written, strict=True) if any(written) else []:

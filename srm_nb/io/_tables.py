@@ -22,11 +22,7 @@ from ..engine._compile import compiled
 from ..engine._threads import side_by_side
 from ._files import at_line, check_size
 
-# %% ../../nbs/io/06_tables.ipynb #3601b4bb
-_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]+)?|true|false", re.I)
-_SEPARATORS = (",", ";", "\t", "|", None)  # None is any run of white space
-
-
+# %% ../../nbs/io/06_tables.ipynb #d1062b08
 def split(line: str, separator: str | None) -> list[str]:
     "The cells of `line`, without their quotes and outer spaces."
     if '"' not in line:
@@ -39,6 +35,14 @@ def split(line: str, separator: str | None) -> list[str]:
         ]
     except csv.Error:  # A cell of enormous length
         return [line]
+
+
+def _count_cells(row: str, separator: str | None) -> int:
+    return row.count(separator) + 1 if separator else len(row.split())
+
+# %% ../../nbs/io/06_tables.ipynb #d0a0a108
+_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]+)?|true|false", re.I)
+_SEPARATORS = (",", ";", "\t", "|", None)
 
 
 def _count_numbers(cells: list[str]) -> int:
@@ -72,7 +76,7 @@ def _find_decimal(path: Path, rows: list[str], separator: str | None) -> str:
         )
     return "," if 2 * sum("," in cell for cell in marked) > len(marked) else "."
 
-# %% ../../nbs/io/06_tables.ipynb #df187be6
+# %% ../../nbs/io/06_tables.ipynb #728427e7
 IsRow = Callable[[list[str], int], bool]  # Whether some cells are a row, in a table of some width
 
 
@@ -86,7 +90,7 @@ def _counts_columns(cells: list[str]) -> bool:
     steps = np.diff(numbers) == 1
     return len(numbers) >= 4 and bool(steps.sum() >= max(3, 0.7 * len(cells) - 1))
 
-
+# %% ../../nbs/io/06_tables.ipynb #7b3ad1e0
 def _find_header(lines: list[str], separator: str | None, width: int, is_row: IsRow) -> tuple[int, list[str]]:
     "The position of the header among `lines` and the names in it, or -1 and no names."
     found: tuple[int, list[str]] = (-1, [])
@@ -102,7 +106,7 @@ def _find_header(lines: list[str], separator: str | None, width: int, is_row: Is
             found = position, cells
     return found
 
-# %% ../../nbs/io/06_tables.ipynb #91675f76
+# %% ../../nbs/io/06_tables.ipynb #1d300015
 _SUMMARY = re.compile(r"((grand|sub) ?)?totals?|sum|mean|average|count", re.I)
 
 
@@ -122,7 +126,7 @@ def _is_note(line: str, rows: list[str], separator: str | None, width: int, is_r
         return False
     return sum(row.lstrip('" ').startswith(cells[0]) for row in rows) <= 1 and line.count('"') % 2 == 0
 
-
+# %% ../../nbs/io/06_tables.ipynb #e9ad72e5
 def _keep_rows(
     path: Path, lines: dict[int, str], header: str | None, separator: str | None, width: int, is_row: IsRow
 ) -> dict[int, str]:
@@ -143,7 +147,7 @@ def _keep_rows(
         warnings.warn(message, stacklevel=2)
     return rows
 
-# %% ../../nbs/io/06_tables.ipynb #d67c1e5b
+# %% ../../nbs/io/06_tables.ipynb #ad923d37
 def find_rows(
     path: Path,
     lines: list[str],
@@ -177,10 +181,6 @@ def find_rows(
     rows = _keep_rows(path, below, texts[position] if names else None, separator, width, is_row)
     check_size(path, len(rows), width := len(names) or width)
     return names, rows, width
-
-
-def _count_cells(row: str, separator: str | None) -> int:
-    return row.count(separator) + 1 if separator else len(row.split())
 
 # %% ../../nbs/io/06_tables.ipynb #7984ac05
 @dataclass(frozen=True)
@@ -225,7 +225,7 @@ class Table:
                     f"{self.where(row)}: is cut short or lacks values: it has {count} of {self.width}."
                 )
 
-# %% ../../nbs/io/06_tables.ipynb #b6fe1d3d
+# %% ../../nbs/io/06_tables.ipynb #691125e2
 def _to_numbers(rows: list[str], separator: str | None, decimal: str, width: int) -> np.ndarray:
     import pandas as pd  # Slow to import, and only tables need it
 
@@ -256,7 +256,7 @@ def _to_numbers(rows: list[str], separator: str | None, decimal: str, width: int
         pass
     return values
 
-
+# %% ../../nbs/io/06_tables.ipynb #c60354dc
 def _quoted_cell(separator: str | None) -> re.Pattern[str]:
     "A cell in quotes. Its group is the closing quote, which may be missing."
     start = rf"(?:^|(?<={re.escape(separator)})) *" if separator else r"(?<!\S)"
@@ -276,7 +276,7 @@ def join_quoted(lines: list[str], separator: str | None) -> list[str]:
             break
     return joined
 
-
+# %% ../../nbs/io/06_tables.ipynb #4ca2cb96
 def check_rows(path: Path, rows: dict[int, str], separator: str | None, width: int) -> list[int]:
     "The number of cells in each row. Refuses rows that pandas would cut or join."
     quoted, counts = _quoted_cell(separator), []
@@ -292,7 +292,7 @@ def check_rows(path: Path, rows: dict[int, str], separator: str | None, width: i
             raise ValueError(f"{at_line(path, number)}: has {counts[-1]} values, where {width} are expected.")
     return counts
 
-# %% ../../nbs/io/06_tables.ipynb #bab1d617
+# %% ../../nbs/io/06_tables.ipynb #ec8c81c8
 _LARGE = 2**20  # Cells; below this, pandas is done before the loop is loaded
 
 
@@ -319,7 +319,7 @@ def _plain_numbers(rows: list[str], separator: str | None, width: int) -> np.nda
             return None
     return values
 
-
+# %% ../../nbs/io/06_tables.ipynb #e3265488
 def read_table(path: Path, lines: list[str]) -> Table:
     "The table of numbers among the `lines` of a file."
     names, rows, width = find_rows(path, lines, separator := find_separator(lines))
