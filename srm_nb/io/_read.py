@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_contents', 'checked_request', 'read_dataset']
 
-# %% ../../nbs/io/09_read.ipynb #931ac980
+# %% ../../nbs/io/09_read.ipynb #4831d21e
 import os
 import re
 import unicodedata
@@ -33,6 +33,7 @@ from ._files import Dataset, Request, as_labels, opened, option, read_lines, rea
 from srm_nb.io._folders import (
     Folder,
     find_pictures,
+    folders_above,
     in_classes,
     is_hidden,
     is_tar,
@@ -47,7 +48,7 @@ from ._parts import choose_part, role, take_part
 from ._pictures import PictureFiles, is_picture
 from ._tables import find_separator, read_table, split
 
-# %% ../../nbs/io/09_read.ipynb #755d8172
+# %% ../../nbs/io/09_read.ipynb #8c8c1b38
 def _with_entries(found: Dataset, entries: Entries, path: Path) -> Dataset:
     "`found` with the labels, groups and parts that `path` gives its images."
     said, given = set().union(*entries.values()), dict[str, Any]()
@@ -59,12 +60,7 @@ def _with_entries(found: Dataset, entries: Entries, path: Path) -> Dataset:
             given[f"{name}s"] = as_labels([entries[k][name] for k in range(len(found.sources))])
     return replace(found, **given)
 
-
-def _lines(path: Path, request: Request, content: bytes | None = None) -> list[str]:
-    with opened(path, content) as file:
-        return read_lines(file, path, request.encoding)
-
-
+# %% ../../nbs/io/09_read.ipynb #e80a1415
 def _with_file(found: Dataset, path: Path, what: str, request: Request, find: Finder | None) -> Dataset:
     "`found` with the labels or the groups in the file `path`."
     count = len(found.sources)
@@ -78,7 +74,7 @@ def _with_file(found: Dataset, path: Path, what: str, request: Request, find: Fi
         lines = read_lines(file, path, request.encoding)
     return _with_entries(found, read_entries(path, lines, request, found.sources, find, what), path)
 
-
+# %% ../../nbs/io/09_read.ipynb #a7f6836d
 def _with_files(found: Dataset, request: Request, finder: Callable[[Path], Finder] | None = None) -> Dataset:
     "`found` with what the caller's files of labels and groups say."
     if (path := request.labels) and (request.label != "none" or request.groups or request.split):
@@ -89,18 +85,30 @@ def _with_files(found: Dataset, request: Request, finder: Callable[[Path], Finde
         )
     return found
 
-# %% ../../nbs/io/09_read.ipynb #fc2cfef5
+# %% ../../nbs/io/09_read.ipynb #dcbb99a9
 _TABLES = ("metadata.csv", "metadata.jsonl", "_classes.csv")
 
 
 def _own_tables(folder: Folder, paths: list[Path], request: Request) -> dict[Path, list[str]]:
     "The lines of each table that lies at or above some of `paths`, and names pictures."
-    above = {above for parent in {path.parent for path in paths} for above in (parent, *parent.parents)}
-    files = [file for file in folder.files if file.name.lower() in _TABLES and file.parent in above]
-    tables = {file: _lines(file, request, folder.packed.get(file)) for file in files}
-    return {file: lines for file, lines in tables.items() if mentions_pictures(lines[:5])}
+    above, tables = folders_above(paths), {}
+    for path in folder.files:
+        if path.name.lower() in _TABLES and path.parent in above:
+            with opened(path, folder.packed.get(path)) as file:
+                tables[path] = read_lines(file, path, request.encoding)
+    return {path: lines for path, lines in tables.items() if mentions_pictures(lines[:5])}
 
+# %% ../../nbs/io/09_read.ipynb #c136d881
+def _entry_of_path(path: Path, place: tuple[str, ...], request: Request) -> dict[str, str]:
+    "The label and the group that `request` finds in the name and the `place` of a picture."
+    entry = match_pattern(request.label_pattern, path) if request.label_pattern else {}
+    if request.groups == "subfolder":
+        if len(place) < 2:
+            raise ValueError(f"{path}: lies in no subfolder of its class's folder, so it has no group.")
+        entry["group"] = place[1]
+    return entry
 
+# %% ../../nbs/io/09_read.ipynb #3454fced
 def _read_folder(folder: Folder, request: Request) -> Dataset:
     request = request if request.labelled else replace(request, label="none")
     pictures = find_pictures(folder)
@@ -126,19 +134,15 @@ def _read_folder(folder: Folder, request: Request) -> Dataset:
         known = (entries.get(k, {}) | {"label": places[p][0]} for k, p in enumerate(paths) if p in places)
         entries, paths = dict(enumerate(known)), list(places)
     for k, path in enumerate(paths):
-        if request.label_pattern:
-            entries[k] = entries.get(k, {}) | match_pattern(request.label_pattern, path)
-        if request.groups == "subfolder":
-            if len(places[path]) < 2:
-                raise ValueError(f"{path}: lies in no subfolder of its class's folder, so it has no group.")
-            entries[k] = entries.get(k, {}) | {"group": places[path][1]}
+        if entry := _entry_of_path(path, places[path], request):
+            entries[k] = entries.get(k, {}) | entry
 
     found = Dataset(PictureFiles(paths, folder.packed), None, list(map(str, paths)))
     found = replace(found, parts=np.array([parts[path] for path in paths])) if parts else found
     found = _with_entries(found, entries, min(tables, default=folder.root)) if entries else found
     return _with_files(found, request, finder)
 
-
+# %% ../../nbs/io/09_read.ipynb #ac8dfa5c
 def _read_listed(table: Path, lines: list[str], request: Request) -> Dataset:
     "The pictures that a table of file names lists, which lie beside or below it."
     pictures = [path for path in walk(table.parent) if is_picture(path.name)]
@@ -147,14 +151,14 @@ def _read_listed(table: Path, lines: list[str], request: Request) -> Dataset:
     folder = Folder(table.parent, [pictures[position] for position in sorted(listed)])
     return _read_folder(folder, replace(request, labels=request.labels or table))
 
-# %% ../../nbs/io/09_read.ipynb #75a16b92
+# %% ../../nbs/io/09_read.ipynb #785d03e5
 def _lists_pictures(path: Path, lines: list[str]) -> bool:
     rows = [line for line in lines[:20] if mentions_pictures([line[:1000], line[-1000:]])]
     cells = split(rows[0], find_separator(rows)) if rows else []
     numbers = sum(bool(re.fullmatch("[-+0-9.,eE]+", cell)) for cell in cells)
     return bool(rows) and (path.name.lower() in _TABLES or numbers <= max(1, len(cells) / 2))
 
-
+# %% ../../nbs/io/09_read.ipynb #ca47ac09
 def _read_archive(folder: Folder, request: Request) -> Dataset:
     if any(is_picture(path.name) for path in folder.files):
         return _read_folder(folder, request)
@@ -168,7 +172,7 @@ def _read_archive(folder: Folder, request: Request) -> Dataset:
     found = _read_file(files[names[0]], request, folder.packed[files[names[0]]])
     return replace(found, parts=np.full(len(found.sources), names[0])) if len(parts) > 1 else found
 
-
+# %% ../../nbs/io/09_read.ipynb #53face4f
 def _read_file(path: Path, request: Request, content: bytes | None = None) -> Dataset:
     own = replace(request, label="none") if request.labels else request
     with opened(path, content) as file:
@@ -199,7 +203,7 @@ def _read_file(path: Path, request: Request, content: bytes | None = None) -> Da
         return _read_listed(path, lines, request)
     return _with_files(table_examples(read_table(path, lines), own), request)
 
-# %% ../../nbs/io/09_read.ipynb #8104e2bc
+# %% ../../nbs/io/09_read.ipynb #231740c1
 def _warn_of_misspelling(path: Path, labels: np.ndarray) -> None:
     "Warn of a rare label that is another but for case or punctuation, or is the only text among numbers."
     counts = Counter(labels.tolist())
@@ -213,7 +217,7 @@ def _warn_of_misspelling(path: Path, labels: np.ndarray) -> None:
         if len(plain) > 1 and 4 * count <= usual_count:  # Single letters differ by case
             warn(f"{path}: {name!r} is a class of its own. Is {usual!r} meant?")
 
-
+# %% ../../nbs/io/09_read.ipynb #de2e5b18
 def read_contents(path: Path, request: Request) -> Dataset:
     "What is at `path`. Picture files are not decoded yet."
     if path.is_dir():
@@ -237,7 +241,7 @@ def read_contents(path: Path, request: Request) -> Dataset:
         _warn_of_misspelling(request.labels or path, found.labels)
     return found
 
-# %% ../../nbs/io/09_read.ipynb #d294c752
+# %% ../../nbs/io/09_read.ipynb #72902783
 def checked_request(labels: Any, label: Any, image_shape: Any, groups: Any = None, **others: Any) -> Request:
     "The options that a user gave."
     shape = None if image_shape is None else tuple(np.ravel(image_shape).tolist())
@@ -260,7 +264,7 @@ def checked_request(labels: Any, label: Any, image_shape: Any, groups: Any = Non
         None if labels is None else Path(labels).expanduser(), label, shape, groups=groups, **others
     )
 
-
+# %% ../../nbs/io/09_read.ipynb #d2906bdb
 def read_dataset(
     path: str | os.PathLike[str],  # A folder or archive of pictures, a picture, or a data file
     labels: str | os.PathLike[str] | None = None,  # A file of labels, where `path` has none
