@@ -50,26 +50,27 @@ website:
           - capacity/03_structures.ipynb
           - capacity/04_leave_one_out.ipynb
           - capacity/05_criteria.ipynb
-          - features/02_smoothing.ipynb
-          - features/03_polynomials.ipynb
+          - pictures/02_smoothing.ipynb
+          - kernels/03_polynomials.ipynb
           - guide/07_explore_capacity.ipynb
           - capacity/12_search.ipynb
           - trust/10_measured_capacity.ipynb
-          - features/05_local_units.ipynb
-          - features/04_upright.ipynb
+          - pictures/05_local_units.ipynb
+          - pictures/04_upright.ipynb
       - section: Beyond digits
         contents:
-          - features/09_patches.ipynb
-          - features/10_marks.ipynb
-          - features/11_colour.ipynb
-          - features/08_paper.ipynb
-          - features/12_views.ipynb
-          - features/13_blends.ipynb
+          - kernels/09_patches.ipynb
+          - pictures/10_marks.ipynb
+          - pictures/11_colour.ipynb
+          - pictures/08_paper.ipynb
+          - kernels/12_views.ipynb
+          - kernels/13_blends.ipynb
       - section: An error figure to trust
         contents:
           - trust/01_error_estimate.ipynb
           - trust/02_probabilities.ipynb
           - capacity/09_groups.ipynb
+          - capacity/16_one_decay.ipynb
           - trust/06_near_copies.ipynb
           - trust/05_few_examples.ipynb
           - capacity/13_leverage.ipynb
@@ -92,7 +93,7 @@ website:
           - labelling/03_forecast.ipynb
           - labelling/04_suggest.ipynb
           - labelling/05_unlabelled.ipynb
-          - labelling/06_chosen_labels.ipynb
+          - trust/12_chosen_labels.ipynb
       - section: The experiments
         contents:
           - experiments/01_splits.ipynb
@@ -125,22 +126,28 @@ website:
           - guide/09_contributing.ipynb
           - section: Inside the classifier
             contents:
-              - features/01_stages.ipynb
-              - features/06_cropping.ipynb
-              - features/07_recipes.ipynb
+              - pictures/01_stages.ipynb
+              - pictures/06_cropping.ipynb
+              - pictures/07_pictures.ipynb
+              - pictures/12_checks.ipynb
+              - pictures/13_parts.ipynb
+              - pictures/09_own_features.ipynb
+              - pictures/03_pixel_scale.ipynb
+              - pictures/14_preparation.ipynb
+              - kernels/01_kernel.ipynb
+              - kernels/04_paper_kernel.ipynb
+              - kernels/07_feature_maps.ipynb
               - capacity/06_examples.ipynb
               - capacity/07_solvers.ipynb
               - capacity/08_sweep.ipynb
               - capacity/10_hold_outs.ipynb
+              - capacity/17_learner.ipynb
               - capacity/11_grid.ipynb
               - trust/07_assessment.ipynb
-              - trust/03_pixel_scale.ipynb
               - trust/04_diagnosis.ipynb
               - srm/01_arrays.ipynb
-              - srm/02_marked_images.ipynb
-              - srm/10_preparation.ipynb
-              - srm/09_own_features.ipynb
-              - srm/03_intake.ipynb
+              - srm/03_candidates.ipynb
+              - srm/02_records.ipynb
               - srm/08_batches.ipynb
               - srm/04_fitted.ipynb
               - srm/05_training.ipynb
@@ -166,7 +173,12 @@ website:
               - io/12_one_size.ipynb
               - io/10_writing.ipynb
               - io/11_models.ipynb
-              - io/13_format_1.ipynb
+          - section: Old programs and files
+            contents:
+              - compat/01_marked_images.ipynb
+              - compat/02_voted_crop.ipynb
+              - compat/03_format_1.ipynb
+              - compat/04_format_2.ipynb
           - section: Inside the commands
             contents:
               - app/02_plots.ipynb
@@ -185,5 +197,6 @@ website:
               - engine/05_warnings.ipynb
               - engine/06_memory.ipynb
               - engine/07_lanes.ipynb
+              - engine/08_budget.ipynb
               - support/01_style.ipynb
               - experiments/02_results.ipynb

@@ -11,10 +11,10 @@ names = [m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)]) if n
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", default=names, help=f"any of: {', '.join(names)}")
 parser.add_argument("--data", type=Path, help="a folder that holds mnist/, usps/, semeion/ and shapes/")
-parser.add_argument("--stale", action="store_true", help="only list the tables that other code measured")
+parser.add_argument("--stale", action="store_true", help="only list the tables whose probes have changed")
 arguments = parser.parse_args()
 if arguments.stale:
-    parser.exit(0, "".join(f"{table}: {cause}\n" for table, cause in stale_tables().items()))
+    parser.exit(0, "".join(f"{table}: measured at {commit}\n" for table, commit in stale_tables().items()))
 if unknown := set(arguments.names) - set(names):
     parser.error(f"no benchmark named {', '.join(sorted(unknown))}; choose from {', '.join(names)}")
 for name in arguments.names:

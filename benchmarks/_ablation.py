@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from srm_nb import SRMClassifier
-from srm_nb.features._local_units import EDGES, local_units, pooled_units
-from srm_nb.features._upright import MARGIN, Frames, find_frames, find_ink, resample
+from srm_nb.pictures._local_units import EDGES, local_units, pooled_units
+from srm_nb.pictures._upright import MARGIN, Frames, find_frames, find_ink, resample
 
 BETA, ORDER, COMPRESSION = 2, 2, 3
 

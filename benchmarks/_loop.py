@@ -13,8 +13,8 @@ from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 
 from benchmarks._shapes import Pool
 from srm_nb import SRMClassifier, suggest
-from srm_nb.features._cropping import Grey
-from srm_nb.features._local_units import local_units
+from srm_nb.pictures._cropping import Grey
+from srm_nb.pictures._local_units import local_units
 
 POOL, FIRST, BATCH, LABELS = 3000, 40, 10, 100
 Rows = Iterator[dict[str, Any]]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks._stamps import RESULTS, digest, probes
+from benchmarks._stamps import RESULTS, commit, probes
 
 PACKAGES = {"numpy", "scipy", "numba", "scikit-learn", "pandas", "himalaya", "hopsy", "scikit-image", "torch"}
 
@@ -35,7 +35,7 @@ def _processor() -> str:
 def stamp(name: str) -> None:
     versions = {d.name: d.version for d in distributions() if d.name in PACKAGES}
     machine = {"processor": _processor(), "cores": os.cpu_count(), "python": platform.python_version()}
-    code = {"code": digest(name), "probes": [round(answer, 6) for answer in probes(name)]}
+    code = {"commit": commit(), "probes": [round(answer, 6) for answer in probes(name)]}
     text = json.dumps(machine | {"versions": dict(sorted(versions.items()))} | code)
     (RESULTS / f"{name}.json").write_text(text + "\n")
 

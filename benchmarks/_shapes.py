@@ -10,7 +10,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks._datasets import load
-from srm_nb.features._stages import Stage, run_stages
+from srm_nb.pictures._stages import Stage, run_stages
 
 DIGITS = ("bundled", "semeion", "usps", "mnist")
 # The views and their constants were chosen on the first eight sets. The other four only confirm them.
@@ -80,5 +80,5 @@ def cached_features() -> Iterator[None]:
             known.update(zip([keys[k] for k in new], run_stages(stages, images[new]), strict=True))
         return np.array([known[key] for key in keys])
 
-    with patch("srm_nb.features._recipes.run_stages", run_once):
+    with patch("srm_nb.kernels._kernel.run_stages", run_once):
         yield

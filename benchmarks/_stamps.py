@@ -1,8 +1,7 @@
-"""What code a table was measured with: a digest of its source, and what it answers to a few quick probes."""
+"""What code a table was measured with: its commit, and what it answers to a few quick probes."""
 
-import ast
-import hashlib
 import json
+import subprocess
 import warnings
 from functools import cache
 from pathlib import Path
@@ -13,26 +12,25 @@ import srm_nb
 from srm_nb import SRMClassifier, load_digits
 
 RESULTS = Path(__file__).parent / "results"
-_CLASSIFIER = ["engine", "features", "capacity", "trust", "srm"]
-# By the first word of a table's name. Other tables measure the classifier.
-_FOLDERS = {"gibbs": ["stepwise"], "reading": ["io"], "one": [*_CLASSIFIER, "io"]}
-_FOLDERS |= {word: [*_CLASSIFIER, "labelling"] for word in ("labelling", "forecast", "suggest")}
+_OF_LABELLING = ("labelling", "forecast", "suggest")  # By the first word of a table's name
+_WITHOUT_THE_DEFAULT = (
+    "search_speed",
+    "scaling",
+    "criteria",
+    "gibbs",
+    "reading",
+)  # No new default changes these
 
 
-_OF_FIXED_SETTINGS = ("search_speed", "scaling", "criteria")  # A new default does not change these
+def commit() -> str:
+    """That of the package, with a + if it has been edited since."""
 
+    def git(*arguments: str) -> str:
+        return subprocess.check_output(
+            ["git", *arguments], cwd=Path(srm_nb.__file__).parent, text=True
+        ).strip()
 
-def _folders(table: str) -> list[str]:
-    return _FOLDERS.get(table.split("_")[0], _CLASSIFIER)
-
-
-def digest(table: str) -> str:
-    """It changes with any edit of the code that `table` measures, but not with comments or layout."""
-    paths = sorted(
-        path for name in _folders(table) for path in Path(srm_nb.__file__).parent.glob(f"{name}/*.py")
-    )
-    code = "".join(ast.unparse(ast.parse(path.read_text("utf-8"))) for path in paths)
-    return hashlib.sha256(code.encode()).hexdigest()[:12]
+    return git("rev-parse", "--short=7", "HEAD") + "+" * bool(git("status", "--porcelain", "."))
 
 
 @cache
@@ -58,21 +56,17 @@ def _answers(folder: str) -> list[float]:
 
 def probes(table: str) -> list[float]:
     """They change when the default classifier does, and then the table must be measured again."""
-    if table in _OF_FIXED_SETTINGS:
+    if table in _WITHOUT_THE_DEFAULT:
         return []
-    return [
-        answer for folder in ("srm", "labelling") if folder in _folders(table) for answer in _answers(folder)
-    ]
+    return _answers("srm") + (_answers("labelling") if table.startswith(_OF_LABELLING) else [])
 
 
 def stale_tables() -> dict[str, str]:
-    """Each stored table that today's code did not measure, and how far the code has moved."""
+    """Each stored table whose probes today's code answers otherwise, and the commit that measured it."""
     found = {}
     for table in sorted(path.stem for path in RESULTS.glob("*.csv") if "partial" not in path.name):
         stamp = json.loads((RESULTS / f"{table}.json").read_text())
         now, then = probes(table), stamp["probes"]
         if len(now) != len(then) or not np.allclose(now, then, rtol=0.005):  # Processors round differently
-            found[table] = "the results have changed"
-        elif stamp["code"] != digest(table):
-            found[table] = "the source has changed"
+            found[table] = stamp["commit"]
     return found

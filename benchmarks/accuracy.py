@@ -16,8 +16,8 @@ from benchmarks._datasets import available, load
 from benchmarks._record import best_seconds, record
 from benchmarks._svc import hog_views, tuned_svc_predictions
 from srm_nb import SRMClassifier
-from srm_nb.features._local_units import local_units, plain_pooled_units, pooled_units
-from srm_nb.features._upright import upright
+from srm_nb.pictures._local_units import local_units, plain_pooled_units, pooled_units
+from srm_nb.pictures._upright import upright
 
 Sets = dict[str, tuple[np.ndarray, np.ndarray]]
 

@@ -22,8 +22,8 @@ from benchmarks._record import record
 from benchmarks._shapes import CONFIRMING, DESIGN, DIGITS, has_shapes, pool
 from benchmarks._svc import hog_views, tuned_svc_predictions
 from srm_nb import SRMClassifier
-from srm_nb.features._cropping import Grey
-from srm_nb.features._views import views_of
+from srm_nb.kernels._views import Patch, views_of
+from srm_nb.pictures._cropping import Grey
 
 DRAWS, CNN_DRAWS, ABLATION_DRAWS = 5, 2, 3
 Rows = Iterator[dict[str, Any]]
@@ -72,8 +72,10 @@ def cnn_probes(name: str, data: Path) -> Rows:
         yield from trials(name, data, "CNN in grey", partial(SmallCNN, 0.1), 1, grey=True)
 
 
-def _without_reach(layout: Any) -> dict[str, Any]:
-    return {name: replace(view, reach=view.reach and 0) for name, view in views_of(layout).items()}
+def _without_reach(pictures: Any) -> dict[str, Any]:
+    return {
+        name: replace(view, reach=0) for name, view in views_of(pictures).items() if isinstance(view, Patch)
+    }
 
 
 def ablation(name: str, data: Path) -> Rows:
@@ -86,11 +88,11 @@ def ablation(name: str, data: Path) -> Rows:
     ]
     for view in ("centred", "whole"):
         variants += [
-            (f"{view}, reach 0", view, partial(patch, "srm_nb.capacity._grid.views_of", _without_reach)),
+            (f"{view}, reach 0", view, partial(patch, "srm_nb.srm._candidates.views_of", _without_reach)),
             (
                 f"{view}, no local contrast",
                 view,
-                partial(patch, "srm_nb.features._patches._gains", np.ones_like),
+                partial(patch, "srm_nb.kernels._patches._gains", np.ones_like),
             ),
         ]
     for method, views, change in variants:

@@ -14,10 +14,10 @@ from tqdm import tqdm
 from benchmarks._record import record
 from benchmarks._shapes import CONFIRMING, DESIGN, Pool, cached_features, has_shapes, pool
 from srm_nb import SRMClassifier
+from srm_nb.capacity._one_decay import Factor
 from srm_nb.capacity._spectrum import class_targets
 from srm_nb.labelling._forecast import Curve, looking_back
 from srm_nb.labelling._learning_curves import ridge_learning_curve, sample_spectrum
-from srm_nb.labelling._sample import Ridge
 from srm_nb.srm._classifier import fitted_of
 from srm_nb.srm._forecasting import remembered
 
@@ -99,8 +99,9 @@ def theory(name: str, data: Path) -> pd.DataFrame:
 
     def tested(size: int) -> float:
         train, test = np.split(rng.permutation(len(gram)), [size])
-        ridge = Ridge.of(gram[np.ix_(train, train)], THEORY_RIDGE, np.ones(size))
-        outputs = (gram[np.ix_(test, train)] + ridge.constant) @ (ridge.inverse @ targets[train])
+        factor = Factor.of(gram[np.ix_(train, train)], np.full(size, 1 / size), THEORY_RIDGE / size)
+        weights, intercept = factor.weights(targets[train])
+        outputs = gram[np.ix_(test, train)] @ weights + intercept
         return float(np.mean((outputs - targets[test]) ** 2))
 
     measured = [np.mean([tested(size) for _ in range(20)]) for size in THEORY_SIZES]

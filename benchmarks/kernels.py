@@ -16,10 +16,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks._record import best_seconds, record
 from srm_nb import SRMClassifier, load_digits
-from srm_nb.features._patches import Patches
-from srm_nb.features._polynomials import expand, polynomial_kernel
-from srm_nb.features._smoothing import _spread, smoothing_weights
-from srm_nb.features._views import Layout, ViewMap, views_of
+from srm_nb.kernels._feature_maps import FeatureMap, ViewMap
+from srm_nb.kernels._patches import Patches
+from srm_nb.kernels._polynomials import expand, polynomial_kernel
+from srm_nb.kernels._views import views_of
+from srm_nb.pictures._pictures import Pictures
+from srm_nb.pictures._smoothing import _spread, smoothing_weights
 from srm_nb.srm import smooth
 
 FIRST_CALL = """
@@ -71,21 +73,22 @@ def _kernels() -> pd.DataFrame:
 
 def _shares_of_a_product() -> pd.DataFrame:
     """Each view's kernel between 600 and 600 images on one thread, beside a product of large matrices."""
-    images, rows = load_digits()[0][:1200].reshape(2, 600, -1), []
+    images, rows = load_digits()[0][:1200].reshape(2, 600, 16, 16), []
     with threadpool_limits(1):
         squares = {kind: np.ones((2, 2000, 2000), kind) for kind in (np.float32, np.float64)}
         peak = {kind: 2 * 2000**3 / best_seconds(partial(np.matmul, *pair)) for kind, pair in squares.items()}
         for name in ("upright", "centred", "marks", "whole", "blind"):
-            view = views_of(Layout((16, 16), 256))[name]
-            fitted = ViewMap.of(view, view.recipe.inputs(images[0]), np.ones(600))
-            inputs, terms = fitted.standard_inputs(images[1]), float(fitted.landmarks.shape[1])
+            view = views_of(Pictures.of(images[0]))[name]
+            fitted = ViewMap.of(view, view.inputs(images[0]), np.ones(600))
+            features = FeatureMap(view, (fitted,))
+            (inputs,), terms = features.points(images[1]), float(fitted.landmarks.shape[1])
             if isinstance(inputs, Patches):  # Only the products of cells count, and not their sums and powers
                 terms *= np.sum(1 - np.abs(np.arange(-inputs.reach, inputs.reach + 1)) / inputs.side) ** 2
             seconds, kind = (
-                best_seconds(partial(fitted.kernel, inputs), 5),
-                np.float32 if view.reach else np.float64,
+                best_seconds(partial(features.of_points, [inputs]), 5),
+                np.float32 if view.costly else np.float64,
             )
-            stages = best_seconds(partial(view.recipe.inputs, images[1]))
+            stages = best_seconds(partial(view.inputs, images[1]))
             rows.append(
                 (name, stages, seconds, (speed := 2 * terms * 600**2 / seconds) / 1e9, speed / peak[kind])
             )

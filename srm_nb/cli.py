@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/app/04_cli.ipynb #35d2065c
+# %% ../nbs/app/04_cli.ipynb #9b3da6f0
 import argparse
 import io
 import os
@@ -17,14 +17,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._arguments import as_in_any_shell, parse
-from ._inputs import images_for, in_colour, read, read_for, read_training, read_unlabelled, rows_of, say
+from .app._arguments import as_in_any_shell, parse
+from .app._inputs import in_colour, prepared, read, read_training, read_unlabelled, rows_of, say
 from .io._writing import check_outputs, printable, write_whole
 
 if TYPE_CHECKING:
-    from srm_nb._answers import Answer
+    from srm_nb.app._answers import Answer
 
-# %% ../nbs/app/04_cli.ipynb #1532e536
+# %% ../nbs/app/04_cli.ipynb #30af9a61
 def _fit(options: argparse.Namespace) -> None:
     outputs = {"model": options.out, "report": options.report, "list of suspects": options.suspects}
     check_outputs(outputs, [options.data, options.labels, options.unlabelled, Path(options.groups or ".")])
@@ -32,8 +32,8 @@ def _fit(options: argparse.Namespace) -> None:
     pool = options.unlabelled and read_unlabelled(options, found, images)
     say(f"Fitting on {len(images):,} images")
 
-    from srm_nb._answers import suspects_csv
-    from srm_nb._report import report, summary
+    from srm_nb.app._answers import suspects_csv
+    from srm_nb.app._report import report, summary
     from srm_nb.io._models import save_model
     from srm_nb.srm._classifier import SRMClassifier
 
@@ -57,23 +57,26 @@ def _fit(options: argparse.Namespace) -> None:
     for name, fact in summary(model).items():
         print(f"{name + ':':17}{fact}")
 
-# %% ../nbs/app/04_cli.ipynb #d78eaae9
+# %% ../nbs/app/04_cli.ipynb #009e07c6
 _TARGET_CONFIDENCE = 0.9
 
 
 def _predict(options: argparse.Namespace) -> None:
-    from srm_nb._answers import answers, batches, write_answers
+    from srm_nb.app._answers import answers, batches, write_answers
     from srm_nb.io._models import read_model
-    from srm_nb.srm._intake import Taken
+    from srm_nb.srm._fitted import threshold_of
 
     fitted, _ = read_model(options.model)
     least, found = options.reject, list["Answer"]()
     if options.target_error is not None:
-        least = max(least, fitted.threshold(options.target_error, _TARGET_CONFIDENCE).confidence)
-    for images, sources in batches(read_for(fitted.intake, path, options) for path in options.data):
-        found += answers(fitted, Taken(images), sources, least, options.top)
+        least = max(least, threshold_of(fitted, options.target_error, _TARGET_CONFIDENCE).confidence)
+    inputs = (
+        prepared(fitted.preparation, path, read(path, options, fitted.preparation)) for path in options.data
+    )
+    for pictures, sources in batches(inputs):
+        found += answers(fitted, pictures, sources, least, options.top)
     if options.sort_into:
-        from srm_nb._sorting import check_sortable
+        from srm_nb.app._sorting import check_sortable
 
         check_sortable(options.sort_into, options.data, [answer.source for answer in found], "--sort-into")
         _sort(options.sort_into, fitted.classes, found)
@@ -88,7 +91,7 @@ def _predict(options: argparse.Namespace) -> None:
 
 
 def _sort(folder: Path, classes: Any, found: list["Answer"]) -> None:
-    from srm_nb._sorting import UNDECIDED, copy_into, folder_names
+    from srm_nb.app._sorting import UNDECIDED, copy_into, folder_names
 
     names = folder_names(classes)
     for answer in found:
@@ -100,17 +103,16 @@ def _sort(folder: Path, classes: Any, found: list["Answer"]) -> None:
         )
     say(f"Copied {len(found):,} pictures into {folder}")
 
-# %% ../nbs/app/04_cli.ipynb #0b6fc967
+# %% ../nbs/app/04_cli.ipynb #8ac19a09
 def _suggest(options: argparse.Namespace) -> None:
-    from srm_nb._answers import Answer, answers, write_suggestions
-    from srm_nb._sorting import check_sortable, not_yet_in
+    from srm_nb.app._answers import Answer, answers, write_suggestions
+    from srm_nb.app._sorting import check_sortable, not_yet_in
     from srm_nb.io._models import read_model
-    from srm_nb.io._one_size import for_training
-    from srm_nb.srm._intake import Intake, Taken
+    from srm_nb.pictures._preparation import prepare
     from srm_nb.srm._suggesting import check_count, first_batch, next_batch
 
     fitted = read_model(options.model)[0] if options.model else None
-    pool, count = read(options.data, options, fitted.intake if fitted else None), options.count
+    pool, count = read(options.data, options, fitted.preparation if fitted else None), options.count
     check_count(count, len(pool.sources))
     if options.into:
         check_sortable(options.into, [options.data], pool.sources, "--into")
@@ -120,15 +122,13 @@ def _suggest(options: argparse.Namespace) -> None:
             )
         pool = rows_of(pool, new)
     if fitted:
-        rows = fitted.intake(images_for(fitted.intake, options.data, pool.images, options.image_shape))
-        chosen = next_batch(fitted, rows, count, options.seed)
+        pictures = prepared(fitted.preparation, options.data, pool).images
+        chosen = next_batch(fitted, pictures, count, options.seed)
         with warnings.catch_warnings(action="ignore"):  # A doubtful batch is unfamiliar by design
-            found = list(answers(fitted, Taken(rows[chosen]), [pool.sources[k] for k in chosen], 0, 1))
+            found = list(answers(fitted, pictures.take(chosen), [pool.sources[k] for k in chosen], 0, 1))
     else:
-        images = for_training(options.data, in_colour(pool.images), options.image_shape, None)
-        chosen = first_batch(
-            *Intake.for_views(images, options.image_shape, "auto", None), count, options.seed
-        )
+        _, pictures = prepare(in_colour(pool.images), options.image_shape, parts=["whole", "colour"])
+        chosen = first_batch(pictures, count, options.seed)
         found = [Answer(pool.sources[k], [], [], doubtful=True, stranger=False) for k in chosen]
     classes: Any = fitted.classes if fitted else []
     if options.into:
@@ -137,26 +137,25 @@ def _suggest(options: argparse.Namespace) -> None:
     if fitted and not fitted.pool:
         say("These are hard images: give fit the pool with --unlabelled, or its estimate is far too high.")
 
-# %% ../nbs/app/04_cli.ipynb #b818d4cc
+# %% ../nbs/app/04_cli.ipynb #37fe4df0
 def _evaluate(options: argparse.Namespace) -> None:
-    from srm_nb._report import error_in_words
+    from srm_nb.app._report import error_in_words
     from srm_nb.io._files import as_labels
     from srm_nb.io._models import read_model
-    from srm_nb.srm._intake import Taken
     from srm_nb.trust._error_estimate import wilson_interval
 
     def as_text(labels: Any) -> list[str]:
         return [unicodedata.normalize("NFC", str(label)) for label in labels]
 
     fitted, _ = read_model(options.model)
-    found = read_for(fitted.intake, options.data, options)
+    found = prepared(fitted.preparation, options.data, read(options.data, options, fitted.preparation))
     given, classes = as_text(found.labels), as_text(as_labels(fitted.classes.astype(str)))
     if unknown := sorted(set(given) - set(classes)):
         message = f"{options.data}: the model has no class {', '.join(map(repr, unknown[:5]))}"
         if len(unknown) == len(set(given)):
             raise ValueError(f"{message}; its classes begin {', '.join(map(repr, classes[:5]))}.")
         warnings.warn(f"{message}; such images count as errors.", stacklevel=1)
-    predicted = [classes[k] for k in fitted.probabilities(Taken(found.images)).argmax(axis=1)]
+    predicted = [classes[k] for k in fitted.probabilities(found.images).argmax(axis=1)]
     mistakes = Counter(pair for pair in zip(given, predicted, strict=True) if pair[0] != pair[1])
     error = mistakes.total() / len(given)
     print(f"Misread:          {mistakes.total():,} of {len(given):,} images")

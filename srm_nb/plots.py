@@ -23,15 +23,18 @@ from .trust._diagnosis import confusion, most_confused, rejection_curve
 from .trust._error_estimate import wilson_interval
 from .trust._probabilities import Predictions
 
-# %% ../nbs/app/02_plots.ipynb #8831fee0
+# %% ../nbs/app/02_plots.ipynb #a688f877
 def _paths(model: SRMClassifier) -> list[pd.DataFrame]:
     "The rows of `path_` for each path, in order of gamma. The chosen path is the first."
     table = model.path_
     keys = [*table.columns[: table.columns.get_loc("gamma")], *table.filter(["stages", "views"]), "examples"]
     keys = list(dict.fromkeys(keys))
     by_key = dict(list(table.sort_values("gamma").groupby(keys)))
-    chosen = by_key.pop(tuple(table.iloc[model.best_index_][keys]))
-    return [chosen, *by_key.values()]
+    best = tuple(table.iloc[model.best_index_][keys])
+    chosen = max(
+        (key for key in by_key if key[:-1] == best[:-1]), key=lambda key: (len(by_key[key]) > 1, key[-1])
+    )
+    return [by_key.pop(chosen), *by_key.values()]
 
 # %% ../nbs/app/02_plots.ipynb #0f0d663b
 _STAR: dict[str, Any] = {

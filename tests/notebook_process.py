@@ -1,10 +1,11 @@
 """Run a notebook in a process of its own, without the seconds that a Jupyter kernel takes to start.
 
-Each process is forked from a server that has imported this module, and with it the slow libraries.
+Where that is safe, each is forked from a server that has imported this module and the slow libraries.
 """
 
 import multiprocessing
 import os
+import sys
 import warnings
 
 import matplotlib
@@ -40,16 +41,23 @@ def _run_cells(path, errors):
         get_reusable_executor(reuse=True).shutdown()
 
 
-def run_in_process(path):
-    """Raises if a cell does."""
-    forks = "forkserver" in multiprocessing.get_all_start_methods()
-    context = multiprocessing.get_context("forkserver" if forks else "spawn")
-    if forks:
+def can_fork():
+    """macOS has a fork, but its Accelerate does not survive one after a first call."""
+    return sys.platform != "darwin" and "fork" in multiprocessing.get_all_start_methods()
+
+
+def run_in_process(path, seconds=600):
+    """Raises if a cell does, or if the notebook takes longer."""
+    context = multiprocessing.get_context("forkserver" if can_fork() else "spawn")
+    if can_fork():
         context.set_forkserver_preload([__name__])
     errors = context.SimpleQueue()
     process = context.Process(target=_run_cells, args=(path, errors))
     process.start()
-    process.join()
+    process.join(seconds)
+    if process.is_alive():
+        process.kill()
+        raise TimeoutError(f"{path.name} is still running after {seconds} s")
     if not errors.empty() or process.exitcode:
         raise RuntimeError(f"exit code {process.exitcode}" if errors.empty() else errors.get())
 

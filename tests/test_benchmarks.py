@@ -1,32 +1,26 @@
 """The stored tables are whole, and are those of today's classifier."""
 
-import json
-
 import pandas as pd
 
 from benchmarks import _record, _stamps
 
 
 def test_no_stored_table_is_outdated():
-    changed = [
-        table for table, cause in _stamps.stale_tables().items() if cause == "the results have changed"
-    ]
-    assert not changed, "the default classifier has changed: measure these again with `make bench`"
+    assert not _stamps.stale_tables(), (
+        "the default classifier has changed: measure these again with `make bench`"
+    )
 
 
 def test_a_partial_run_and_changed_code_are_noticed(tmp_path, monkeypatch):
     for module in (_record, _stamps):
         monkeypatch.setattr(module, "RESULTS", tmp_path)
+    monkeypatch.setattr(_record, "commit", lambda: "abc1234")
     whole = pd.DataFrame({"data": ["bundled", "mnist"], "error": [1.5, 2.25]})
     _record.record("accuracy", whole)
     _record.record("accuracy", whole[:1].assign(error=3.5))
     assert pd.read_csv(tmp_path / "accuracy.csv").equals(whole) and _stamps.stale_tables() == {}
     assert pd.read_csv(tmp_path / "accuracy.partial.csv")["error"].tolist() == [3.5]
 
-    stamp = json.loads((path := tmp_path / "accuracy.json").read_text())
-    path.write_text(json.dumps(stamp | {"code": "other"}))
-    assert _stamps.stale_tables() == {"accuracy": "the source has changed"}
-    path.write_text(json.dumps(stamp))
-    monkeypatch.setattr("srm_nb.features._patches._FAINT", 1.0)
+    monkeypatch.setattr("srm_nb.kernels._patches._FAINT", 1.0)
     monkeypatch.setattr(_stamps, "_answers", _stamps._answers.__wrapped__)
-    assert _stamps.stale_tables() == {"accuracy": "the results have changed"}
+    assert _stamps.stale_tables() == {"accuracy": "abc1234"}

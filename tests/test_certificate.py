@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from srm_nb.features._recipes import Recipe
+from srm_nb.kernels._paper_kernel import Polynomial
 from srm_nb.srm import certify
 from srm_nb.trust._certificate import prove
 
@@ -47,8 +47,8 @@ def test_later_examples_never_reach_earlier_steps():
     X, y = noisy(np.random.default_rng(0), 120)
     other_X, other_y = X.copy(), y + 1
     other_X[70:], other_y[70:] = 50 * X[70:] + 3, 0  # a new class, which sorts first
-    recipes, alone = [Recipe(order=1), Recipe(order=2)], np.arange(120)
-    first, second = prove(recipes, X, y, alone, 0.95), prove(recipes, other_X, other_y, alone, 0.95)
+    kernels, alone = [Polynomial(order=1), Polynomial(order=2)], np.arange(120)
+    first, second = prove(kernels, X, y, alone, 0.95), prove(kernels, other_X, other_y, alone, 0.95)
     for one, other in zip(first.members, second.members, strict=True):
         np.testing.assert_array_equal(one.answers(10 * X)[:51] + 1, other.answers(10 * X)[:51])
 

@@ -7,7 +7,7 @@ from PIL import Image
 from test_cli import run, table
 
 from srm_nb import SRMClassifier, load_model
-from srm_nb._report import report
+from srm_nb.app._report import report
 from srm_nb.cli import main
 
 NAMES = ["0", "=1+1", "2", "3"]

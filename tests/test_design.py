@@ -1,6 +1,6 @@
 """The plain method as an oracle, and new parts that are each added in one place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import nbformat
 import numpy as np
@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from run_notebooks import ROOT
 from srm_nb import SRMClassifier, load_model, plots, save_model
-from srm_nb._report import summary
+from srm_nb.app._report import summary
 from srm_nb.capacity._criteria import CRITERIA, Criterion
-from srm_nb.features._stages import STAGES, Stage
+from srm_nb.kernels._kernel import KERNELS, Inputs, View
+from srm_nb.pictures._stages import STAGES, Stage
 
 
 def plain_method(*arguments):
@@ -54,6 +55,33 @@ def test_a_new_stage_is_one_class(digits, tmp_path, request):
     by_hand = SRMClassifier().fit(Profiles(0.5)(X), y).decision_function(Profiles(0.5)(new))
     for same in (model, load_model(tmp_path / "model.npz"), SRMClassifier(**model.best_params_).fit(X, y)):
         np.testing.assert_allclose(same.decision_function(new), by_hand, atol=1e-9)
+
+
+def test_a_new_kernel_with_an_input_of_its_own_is_written_in_one_place(tmp_path, request):
+    @dataclass(frozen=True)
+    class Blue(Stage, name="blue"):
+        def __call__(self, images):
+            return images[..., 2].max(axis=(1, 2)) % 2
+
+    @dataclass(frozen=True)
+    class Parity(View, kind="parity"):
+        inputs: Inputs = field(default=Inputs("blue"))
+
+        def between(self, left, right):
+            return np.exp(-((left - right.T) ** 2))
+
+    request.addfinalizer(lambda: (STAGES.pop("blue"), KERNELS.pop("parity")))
+    # Whether the strongest blue is odd: neither grey nor colour shows it.
+    rng = np.random.default_rng(0)
+    pictures = [rng.integers(rng.integers(100, 200), size=(12 + k % 3, 12, 3)) for k in range(80)]
+    for X in (pictures, np.array([picture[:12] for picture in pictures])):
+        y = np.array([picture[..., 2].max() % 2 for picture in X])
+        model = SRMClassifier(views=["colour + whole", "parity * (9 + colour)"]).fit(X[:40], y[:40])
+        save_model(model, tmp_path / "model.npz")
+        loaded = load_model(tmp_path / "model.npz")
+        assert loaded.kernel_ == "quadratic kernel on colour, parity kernel on parity"
+        assert loaded.score(X[40:], y[40:]) == 1 and np.median(loaded.familiarity(X[40:])) > 0.2
+        np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
 
 
 def test_a_new_criterion_is_one_entry(digits, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from PIL import Image
 from scipy import ndimage
 
 from srm_nb import SRMClassifier, certify, load_model
-from srm_nb.trust import _near_copies
+from srm_nb.engine._budget import BUDGET
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -62,7 +62,7 @@ def test_copies_of_one_image_a_class_get_a_warning(padded):
 
 
 def test_copies_in_a_set_too_large_to_link_get_a_warning(monkeypatch):
-    monkeypatch.setattr(_near_copies, "_MOST_CHECKED", 200)
+    monkeypatch.setattr(BUDGET, "checked_for_copies", 200)
     rng = np.random.default_rng(0)
     X = np.tile(rng.normal(size=(200, 30)), (2, 1)) + rng.normal(0, 0.01, (400, 30))
     with pytest.warns(UserWarning, match="too hopeful"):

@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from srm_nb import SRMClassifier, load_model, save_model
-from srm_nb.capacity import _sweep
 from srm_nb.engine import _blocks
+from srm_nb.engine._budget import BUDGET
 from srm_nb.srm._classifier import fitted_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:There are too few groups", "ignore:The best gamma")
@@ -51,10 +51,10 @@ def test_the_search_holds_groups_out_as_refits_do(seed, rows, features, n_groups
 @pytest.mark.parametrize("n_groups", [3, 150])
 def test_landmarks_small_blocks_and_a_judged_sample(monkeypatch, n_groups):
     monkeypatch.setattr(_blocks, "_BLOCK_NUMBERS", 2000)
-    monkeypatch.setitem(_sweep.JUDGED_EXAMPLES, "nystrom", 100)
+    monkeypatch.setattr(BUDGET, "judged_by_landmarks", 100)
     X, y, groups = writers(0, 400, 12, n_groups)
     model = SRMClassifier(order=2, gamma=np.geomspace(1e-3, 1, 12), n_landmarks=40).fit(X, y, groups=groups)
-    features = fitted_of(model).machine.features
+    (features,) = fitted_of(model).machine.features.maps
     oracle = Nystroem(lambda a, b: (1 + a @ b) ** 2 - 1, n_components=40).fit(features.landmarks)
     expected, _ = refits(
         oracle.transform(features.standard_inputs(X)), y, groups, model.best_params_["gamma"], np.ones(400)

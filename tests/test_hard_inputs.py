@@ -9,6 +9,7 @@ import tracemalloc
 import joblib
 import numpy as np
 import pytest
+from notebook_process import can_fork
 from sklearn.model_selection import cross_val_score
 from threadpoolctl import threadpool_limits
 
@@ -118,12 +119,11 @@ def test_inside_joblib(digits, backend):
     assert np.array_equal(scores, cross_val_score(SRMClassifier(), X, y, cv=2))
 
 
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-def test_fork_after_a_first_call(digits):
+def test_a_new_process_after_a_first_call(digits):
     X, y = digits[0][::40], digits[1][::40]
     model = SRMClassifier().fit(X, y)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(SRMClassifier().fit, (X, y)).get(60).best_params_ == model.best_params_
+    with multiprocessing.get_context("fork" if can_fork() else "spawn").Pool(1) as pool:
+        assert pool.apply_async(SRMClassifier().fit, (X, y)).get(120).best_params_ == model.best_params_
 
 
 def test_nowhere_to_cache_compiled_kernels():

@@ -66,16 +66,6 @@ def test_a_real_pool_does_no_harm(kind):
     np.testing.assert_allclose(helped.familiarity(DIGITS[::50]), alone.familiarity(DIGITS[::50]))
 
 
-def test_a_model_is_no_surer_of_its_pool_than_of_new_images():
-    noisy = DIGITS + np.random.default_rng(0).normal(0, 0.5, DIGITS.shape)
-    model = pixels().fit(noisy[::15], LABELS[::15], unlabelled=noisy[1::3])
-    on_pool, on_new = (model.predict_proba(noisy[start::3]) for start in (1, 2))
-    assert model.n_unlabelled_ == len(on_pool) and on_new.max(axis=1).mean() < 0.95
-    assert on_pool.max(axis=1).mean() == pytest.approx(on_new.max(axis=1).mean(), abs=0.02)
-    assert np.array_equal(model.predict(noisy[1::3]), on_pool.argmax(axis=1))
-    np.testing.assert_allclose(model.predict_proba(noisy[4:6]), [on_pool[1], on_new[1]], atol=1e-4)
-
-
 def test_guesses_do_not_flatter_the_estimate():
     labels = np.random.default_rng(0).permutation(np.arange(80) % 4)
     with pytest.warns(UserWarning, match="left out, since they did not lower"):

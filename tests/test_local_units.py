@@ -8,8 +8,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
 
 from srm_nb import SRMClassifier
-from srm_nb.features._local_units import FEATURES, local_units, plain_pooled_units, pooled_units
-from srm_nb.features._upright import find_frames, find_ink, resample, upright
+from srm_nb.pictures._local_units import FEATURES, local_units, plain_pooled_units, pooled_units
+from srm_nb.pictures._upright import find_frames, find_ink, resample, upright
 
 # Few grey levels make ties, symmetries and blank images common.
 small_images = arrays(np.uint8, array_shapes(min_dims=3, max_dims=3, max_side=12), elements=st.integers(0, 3))

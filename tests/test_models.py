@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from make_model_fixture import FIXTURES, probe_images
+from make_release_fixture import CASES, DIGITS, answers, fitted
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
@@ -23,6 +24,9 @@ def assert_same(found, expected, place="model"):
         assert type(found) is type(expected), place
         for field in fields(expected):
             assert_same(getattr(found, field.name), getattr(expected, field.name), f"{place}.{field.name}")
+    elif isinstance(expected, tuple):
+        for k, pair in enumerate(zip(found, expected, strict=True)):
+            assert_same(*pair, f"{place}.{k}")
     else:
         np.testing.assert_equal(found, expected, place)
 
@@ -51,7 +55,7 @@ def test_format_1_opens_whole():
         ]
     assert model.get_params() == SRMClassifier(local=True, normalise=True, beta=2, compression=3).get_params()
     with pytest.raises(ValueError, match="fit it again"):
-        fitted_of(model).leverages(probe_images())
+        model.familiarity(probe_images())
 
 
 @pytest.mark.parametrize(
@@ -74,7 +78,12 @@ def test_nothing_is_lost(tmp_path, digits, parameters, relabel):
         pd.testing.assert_frame_equal(copy.path_, model.path_)
         assert_same(fitted_of(copy), fitted_of(model))
         np.testing.assert_array_equal(copy.loo_decision_function_, model.loo_decision_function_)
-        np.testing.assert_allclose(*(fitted_of(each).leverages(images[3::50]) for each in (copy, model)))
+        np.testing.assert_allclose(
+            *(
+                fitted_of(each).novelty.leverage(fitted_of(each).preparation(images[3::50]))
+                for each in (copy, model)
+            )
+        )
         for method in ("predict", "predict_proba", "decision_function"):
             found, expected = (getattr(each, method)(images[3::50]) for each in (copy, model))
             np.testing.assert_array_equal(found, expected, strict=True)
@@ -160,8 +169,29 @@ def test_damage_is_refused_or_harmless(tmp_path_factory, fixture, position, cut)
 
 
 @pytest.mark.filterwarnings("ignore:The images are grey")
-def test_a_stored_blend_of_every_view_keeps_its_meaning():
-    model = load_model(path := FIXTURES / "format-2-views.npz")
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_a_stored_blend_of_every_view_keeps_its_meaning(version):
+    model = load_model(path := FIXTURES / f"format-{version}-views.npz")
     outputs = np.c_[model.decision_function(probe_images()), model.predict_proba(probe_images())]
     np.testing.assert_allclose(outputs, np.loadtxt(path.with_suffix(".txt")), rtol=1e-3, atol=1e-3)
     assert model.n_unlabelled_ > 0
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("case", CASES)
+def test_a_released_model_answers_as_it_did_and_is_fitted_alike(case, tmp_path):
+    path, features = FIXTURES / "4282db6" / f"{case}.npz", CASES[case][0].get("features")
+    save_model(model := load_model(path, features), tmp_path / "again.npz")
+    expected, again = np.loadtxt(path.with_suffix(".txt")), load_model(tmp_path / "again.npz", features)
+    assert_same(fitted_of(again), fitted_of(model))
+    # Patches are matched in single precision, which processors round differently.
+    np.testing.assert_allclose(
+        answers(case, model), expected, atol=1e-4 if case in ("blend", "colour") else 1e-8
+    )
+    if case == "pool":  # That release stood in for the student's intercept with a large constant.
+        np.testing.assert_allclose(answers(case, fitted(case))[:, :3], expected[:, :3], atol=1e-3)
+        assert np.array_equal(
+            fitted_of(again).pool.places(fitted_of(again).preparation(DIGITS[1:3])) >= 0, [True, False]
+        )
+    else:
+        np.testing.assert_allclose(answers(case, fitted(case)), expected, atol=1e-4)

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import nbformat
@@ -34,21 +35,60 @@ def test_a_broken_cell_fails_its_notebook(tmp_path, source, server_environment):
         run_in_process(tmp_path / "a.ipynb")
 
 
-LAYERS = ["engine", "features", "capacity", "trust", "labelling", "srm", "stepwise", "io"]
+def test_a_notebook_that_hangs_is_stopped(tmp_path, server_environment):
+    cell = nbformat.v4.new_code_cell("import time; time.sleep(600)")
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "a.ipynb")
+    with pytest.raises(TimeoutError):
+        run_in_process(tmp_path / "a.ipynb", seconds=0.1)
+
+
+def test_macos_is_never_forked(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr("multiprocessing.get_context", sys.exit)
+    with pytest.raises(SystemExit, match="spawn"):
+        run_in_process(NOTEBOOKS[0])
+
+
+LAYERS = [
+    "engine",
+    "pictures",
+    "kernels",
+    "capacity",
+    "trust",
+    "labelling",
+    "srm",
+    "stepwise",
+    "compat",
+    "io",
+]
+
+
+def imports(path):
+    """The package's modules that a file imports anywhere, even late or for types alone."""
+    package = path.relative_to(ROOT).parts[:-1]
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            start = package[: len(package) + 1 - node.level] if node.level else ()
+            if (parts := (*start, *filter(None, (node.module or "").split("."))))[0] == "srm_nb":
+                yield parts[1:]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_folder_imports_only_from_those_before_it(layer):
     allowed = {layer, "_style", *(["engine"] if layer == "stepwise" else LAYERS[: LAYERS.index(layer)])}
-    for path in ROOT.glob(f"srm_nb/{layer}/_[a-z]*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom):
-                parts = (["srm_nb", layer][: 3 - node.level] if node.level else []) + (
-                    node.module or ""
-                ).split(".")
-                assert parts[0] != "srm_nb" or set(parts[1:2]) - {""} <= allowed, (
-                    f"{path.name}: {node.module}"
-                )
+    paths = list(ROOT.glob(f"srm_nb/{layer}/_[a-z]*.py"))
+    assert paths
+    for path in paths:
+        assert {module[0] for module in imports(path) if module} <= allowed, path.name
+
+
+def test_no_imports_go_in_a_circle():
+    package = ROOT / "srm_nb"
+    graph = {
+        path.relative_to(package).with_suffix("").parts: set(imports(path)) for path in package.rglob("*.py")
+    }
+    order = list(TopologicalSorter(graph).static_order())  # Raises on a circle
+    assert order.index(("srm", "_fitted")) < order.index(("srm", "_classifier"))
 
 
 def modules(root):

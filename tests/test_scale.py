@@ -9,9 +9,7 @@ from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
 from threadpoolctl import threadpool_limits
 
 from srm_nb import SRMClassifier
-from srm_nb.capacity import _sweep
-from srm_nb.engine import _precision
-from srm_nb.srm import _training
+from srm_nb.engine._budget import BUDGET
 from srm_nb.srm._classifier import fitted_of
 
 
@@ -21,7 +19,7 @@ def rings(rows, features):
 
 
 def test_leave_one_out_over_blocks_and_beyond_the_judged_sample(monkeypatch):
-    monkeypatch.setitem(_sweep.JUDGED_EXAMPLES, "primal", 5000)
+    monkeypatch.setattr(BUDGET, "judged_in_primal", 5000)
     X, y = rings(10_000, 8)
     peer = RidgeClassifierCV([len(X) * 0.1 * X.var(axis=0).sum()], store_cv_results=True, scoring="accuracy")
     ours = SRMClassifier(order=1, gamma=0.1).fit(X, y)
@@ -31,7 +29,7 @@ def test_leave_one_out_over_blocks_and_beyond_the_judged_sample(monkeypatch):
 def test_landmarks_are_scikit_learns_nystroem():
     X, y = rings(500, 20)
     ours = SRMClassifier(order=2, gamma=0.01, n_landmarks=60).fit(X, y)
-    features = fitted_of(ours).machine.features
+    (features,) = fitted_of(ours).machine.features.maps
     Z = (X - features.centre) / features.scale
     oracle = Nystroem(lambda a, b: (1 + a @ b) ** 2 - 1, n_components=60).fit(features.landmarks).transform(Z)
     ridge = RidgeClassifier(500 * 0.01 * oracle.var(axis=0).sum()).fit(oracle, y)
@@ -51,8 +49,8 @@ def test_landmarks_that_depend_on_each_other():
 
 
 def test_giving_way_to_landmarks_is_visible(monkeypatch):
-    monkeypatch.setattr(_training, "_EXACT_EXAMPLES", 100)
-    monkeypatch.setattr(_training, "_LANDMARKS", 50)
+    for name, size in {"decomposed": 60, "factored": 100, "least_landmarks": 50}.items():
+        monkeypatch.setattr(BUDGET, name, size)
     with pytest.warns(UserWarning, match="50 of them served as Nystrom landmarks"):
         SRMClassifier(order=2).fit(*rings(200, 20))
 
@@ -82,10 +80,10 @@ def test_memory_map_takes_memory_for_blocks_only(tmp_path):
     "parameters", [{"order": 1, "beta": 10}, {"order": 2, "beta": 1, "n_landmarks": 200}]
 )
 def test_single_precision_for_large_work_keeps_the_model(digits, monkeypatch, parameters):
-    monkeypatch.setitem(_sweep.JUDGED_EXAMPLES, "nystrom", 500)
+    monkeypatch.setattr(BUDGET, "judged_by_landmarks", 500)
     X, y = digits[0][::2], digits[1][::2]
     exact = SRMClassifier(local=False, **parameters).fit(X, y)
-    monkeypatch.setattr(_precision, "_LARGE_WORK", 0)
+    monkeypatch.setattr(BUDGET, "in_double", 0)
     rough = SRMClassifier(local=False, **parameters).fit(X, y)
     assert np.array_equal(rough.decision_function(X), exact.decision_function(X))
     np.testing.assert_allclose(rough.path_["loo_mse"], exact.path_["loo_mse"], rtol=1e-4)

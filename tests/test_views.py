@@ -16,8 +16,8 @@ from sklearn.preprocessing import KernelCenterer
 
 from srm_nb import SRMClassifier, load_digits, load_model, read_dataset, read_images, save_model
 from srm_nb.cli import main
-from srm_nb.features._paper import tidy
-from srm_nb.features._patches import Patches, plain_patch_kernel
+from srm_nb.kernels._patches import Patches, plain_patch_kernel
+from srm_nb.pictures._paper import tidy
 from srm_nb.srm._classifier import fitted_of
 
 DIGITS, LABELS = load_digits()
@@ -173,7 +173,7 @@ def test_the_patch_kernel_is_the_plain_one(rows, columns, side, units, reach):
 def test_a_blend_is_kernel_ridge_regression_and_leaves_one_out_exactly(order):
     X, y = DIGITS[::50], LABELS[::50]
     model = SRMClassifier(views="(upright + centred) * (1 + marks)", order=order, gamma=0.01).fit(X, y)
-    gram, targets = fitted_of(model).machine.features(X.reshape(40, -1)), 2 * np.eye(10)[y] - 1
+    gram, targets = fitted_of(model).machine.features(X), 2 * np.eye(10)[y] - 1
     decay = 0.01 * KernelCenterer().fit_transform(gram).trace()
     for k in (0, 17):
         rest = np.arange(40) != k

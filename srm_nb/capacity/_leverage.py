@@ -5,19 +5,20 @@
 # %% auto #0
 __all__ = ['Leverage']
 
-# %% ../../nbs/capacity/13_leverage.ipynb #f728698a
+# %% ../../nbs/capacity/13_leverage.ipynb #2c8e0d3b
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ._solvers import Decomposition
+from ._one_decay import Factor
+from ._spectrum import Basis
 from ..engine._precision import project
-from ..features._blends import Features
+from ..kernels._feature_maps import FeatureMap
 
-# %% ../../nbs/capacity/13_leverage.ipynb #fa83771a
-_LEAST_DECAY = 1e-8  # Keeps q finite, and the Cholesky factor real, at gamma = 0
+# %% ../../nbs/capacity/13_leverage.ipynb #ed3173fe
 _MOST_IN_DOUBLE = 2**20  # A larger W is kept in single precision, which halves the model
 
 
@@ -25,55 +26,43 @@ _MOST_IN_DOUBLE = 2**20  # A larger W is kept in single precision, which halves 
 class Leverage:
     "What a trained model keeps of its basis."
 
-    features: Features
+    features: FeatureMap
     centre: np.ndarray  # of the features
     variance: float  # their total
     decay: float
     mean_weights: np.ndarray | None  # with landmarks: the mean example as a combination of them
-    root: np.ndarray | None  # W; None under the dual solver
+    root: np.ndarray | None  # W; None if the landmarks are all the examples
 
     @classmethod
-    def of(cls, decomposition: Decomposition, gamma: float) -> "Leverage":
-        basis, decay = decomposition.spectrum.basis, max(gamma, _LEAST_DECAY)
-        common = decomposition.features, basis.centre, basis.variance, decay
-        if decomposition.solver == "dual":
-            return cls(*common, decomposition.examples.shares, None)
-        unit_axes = basis.axes * np.sqrt(basis.variance * basis.eigenvalues)
-        mean_weights = unit_axes @ (basis.centre @ unit_axes) if decomposition.solver == "nystrom" else None
-        unit_axes *= np.sqrt(basis.eigenvalues / (basis.eigenvalues + decay))
-        return cls(
-            *common,
-            mean_weights,
-            unit_axes.astype(np.float32) if unit_axes.size > _MOST_IN_DOUBLE else unit_axes,
-        )
+    def of_basis(cls, features: FeatureMap, basis: Basis, decay: float) -> "Leverage":
+        root = basis.axes * np.sqrt(basis.variance * basis.eigenvalues)
+        mean_weights = None if features.explicit else root @ (basis.centre @ root)
+        root *= np.sqrt(basis.eigenvalues / (basis.eigenvalues + decay))
+        kept = root.astype(np.float32) if root.size > _MOST_IN_DOUBLE else root
+        return cls(features, basis.centre, basis.variance, decay, mean_weights, kept)
+
+    @classmethod
+    def of_factor(cls, features: FeatureMap, factor: Factor) -> "Leverage":
+        leverage = cls(features, factor.centre, factor.variance, factor.gamma, factor.shares, None)
+        vars(leverage)["dual_root"] = factor.root  # It need not be computed again before the model is saved
+        return leverage
 
     @cached_property
     def dual_root(self) -> np.ndarray:
-        "W for the dual solver, from the kernel among the examples."
-        from scipy.linalg import cholesky, lapack  # Slow to import
-
         assert self.mean_weights is not None
-        shares, matrix = self.mean_weights, self.features.gram()
-        offsets = self.centre - shares @ self.centre / 2
-        matrix -= offsets
-        matrix -= offsets[:, None]
-        matrix[np.diag_indices_from(matrix)] += self.decay * self.variance / shares
-        root, _ = lapack.dtrtri(cholesky(matrix.T, overwrite_a=True), overwrite_c=True)
-        root -= np.outer(shares, root.sum(axis=0))  # Centres the new image's side of the kernel
-        return np.asarray(root)
+        return Factor.of(self.features.gram(), self.mean_weights, self.decay).root
 
-    def unexplained(self, inputs: Any, features: np.ndarray) -> np.ndarray:
-        "Gamma times the leverage of each row of standardised inputs, whose `features` are given."
+    def unexplained(self, points: Sequence[Any], features: np.ndarray) -> np.ndarray:
+        "Gamma times the leverage of some pictures, from their `points` and their `features`."
         if self.mean_weights is None:
             lengths = np.sum((features - self.centre) ** 2, axis=1)
         else:
-            own = self.features.own_kernel(inputs)
-            lengths = own - (2 * features - self.centre) @ self.mean_weights
+            lengths = self.features.own_kernel(points) - (2 * features - self.centre) @ self.mean_weights
         explained = project(features, self.centre, self.dual_root if self.root is None else self.root)
         return np.asarray(
             np.maximum(lengths - np.einsum("ki,ki->k", explained, explained, dtype=float), 0) / self.variance
         )
 
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        inputs = self.features.standard_inputs(rows)
-        return np.asarray(self.unexplained(inputs, self.features.of_inputs(inputs)) / self.decay)
+    def __call__(self, pictures: Any) -> np.ndarray:
+        points = self.features.points(pictures)
+        return np.asarray(self.unexplained(points, self.features.of_points(points)) / self.decay)

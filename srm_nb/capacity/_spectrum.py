@@ -51,7 +51,7 @@ def class_targets(labels: np.ndarray, n_classes: int) -> np.ndarray:
     "One row for each class index: +1 in its column and -1 in the others."
     return np.where(labels[..., None] == np.arange(n_classes), 1.0, -1.0)
 
-# %% ../../nbs/capacity/02_spectrum.ipynb #1e89f632
+# %% ../../nbs/capacity/02_spectrum.ipynb #6366c062
 @dataclass(frozen=True)
 class Moments:
     "Sums over examples, each weighted by its share."
@@ -63,18 +63,21 @@ class Moments:
 
     @classmethod
     def of(cls, features: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> "Moments":
-        root = np.sqrt(shares)
-        scaled = features * root[:, None]
-        return cls(root @ scaled, shares @ targets, scaled.T @ scaled, ((targets.T * root) @ scaled).T)
+        root = np.sqrt(shares / (usual := shares.max()))
+        scaled = features if (root == 1).all() else features * root[:, None]  # Equal shares need no copy
+        products = scaled.T @ scaled
+        products *= usual
+        sums = (np.vstack([np.ones(len(shares)), targets.T]) * shares) @ features
+        return cls(sums[0], shares @ targets, products, sums[1:].T)
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(self.x + other.x, self.y + other.y, self.xx + other.xx, self.xy + other.xy)
 
-# %% ../../nbs/capacity/02_spectrum.ipynb #2c98d70d
+# %% ../../nbs/capacity/02_spectrum.ipynb #c711e649
 _EPSILON = float(np.finfo(float).eps)
 
 
-def _total_variance(variances: np.ndarray) -> float:
+def total_variance(variances: np.ndarray) -> float:
     total = float(variances.sum())
     if not np.isfinite(total):
         raise ValueError("the features overflow: lower the order or the compression, or remove outliers")
@@ -85,17 +88,17 @@ def _real_directions(rising: np.ndarray, noise: float = 0.0) -> np.ndarray:
     "The positions of the eigenvalues that are more than rounding error, largest first."
     return np.flatnonzero(rising > max(noise, 2 * _EPSILON * max(len(rising), 32)))[::-1]
 
-# %% ../../nbs/capacity/02_spectrum.ipynb #aff5a87f
+# %% ../../nbs/capacity/02_spectrum.ipynb #2edb283b
 def primal_basis(mean: np.ndarray, mean_products: np.ndarray, metric: np.ndarray | None = None) -> Basis:
     "Decompose the covariance of the features. Overwrites `metric`."
     covariance = mean_products - np.outer(mean, mean)
-    total, noise = _total_variance(covariance.diagonal()), 0.0
+    total, noise = total_variance(covariance.diagonal()), 0.0
     if metric is None:
         variances, vectors = np.linalg.eigh(covariance)
     else:
         import scipy.linalg  # Slow to import, and prediction does without it
 
-        jitter = 1e-7 * _total_variance(metric.diagonal()) / len(metric)  # landmarks may depend on each other
+        jitter = 1e-7 * total_variance(metric.diagonal()) / len(metric)  # landmarks may depend on each other
         metric[np.diag_indices_from(metric)] += jitter
         variances, vectors = scipy.linalg.eigh(covariance.T, metric.T, overwrite_a=True, overwrite_b=True)
         total, noise = float(variances.sum()) or 1.0, _EPSILON * total / jitter
@@ -118,7 +121,7 @@ def _shift_and_scale(gram: np.ndarray, offsets: np.ndarray, factors: np.ndarray)
         for j in range(len(gram)):
             gram[k, j] = (gram[k, j] - offsets[k] - offsets[j]) * factors[k] * factors[j]
 
-# %% ../../nbs/capacity/02_spectrum.ipynb #ae48a7d0
+# %% ../../nbs/capacity/02_spectrum.ipynb #0cb329e4
 def dual_basis(
     gram: np.ndarray,  # The kernel between all pairs of examples; overwritten
     shares: np.ndarray,
@@ -126,7 +129,7 @@ def dual_basis(
     "Decompose the inner products of the examples."
     root, centre = np.sqrt(shares), gram @ shares
     offsets = centre - shares @ centre / 2
-    total = _total_variance((gram.diagonal() - 2 * offsets) * shares)
+    total = total_variance((gram.diagonal() - 2 * offsets) * shares)
     # Centring leaves the constant direction at eigenvalue 0, where rounding would mix it with the
     # smallest real ones. This lifts it to 2, above all others, and we drop it there.
     _shift_and_scale(gram, offsets - total, root / np.sqrt(total))

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['Results', 'project', 'is_large', 'on_projections']
 
-# %% ../../nbs/engine/04_precision.ipynb #1e7f18e6
+# %% ../../nbs/engine/04_precision.ipynb #765a72e7
 from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
 
-# %% ../../nbs/engine/04_precision.ipynb #b752af3b
+from ._budget import BUDGET
+
+# %% ../../nbs/engine/04_precision.ipynb #22d83a90
 Results = TypeVar("Results", bound=tuple[np.ndarray, ...])
-_LARGE_WORK = 1e10  # Multiplications; fewer take under half a second in double precision
 _PROBES, _TOLERANCE = 8, 1e-2  # The products have variance 1, so this is 1% of a usual one
 
 
@@ -28,7 +29,7 @@ def project(rows: np.ndarray, centre: np.ndarray, axes: np.ndarray) -> np.ndarra
 
 def is_large(rows: int, axes: np.ndarray) -> bool:
     "Whether single precision is worth its rounding for so many rows in all."
-    return rows * axes.size > _LARGE_WORK
+    return rows * axes.size > BUDGET.in_double
 
 
 def on_projections(
@@ -42,13 +43,16 @@ def on_projections(
 ) -> Results:
     "`function` of the projected rows, in single precision if the work is `large`."
     if large:
-        rough = project(rows, centre, axes.astype(np.float32))
-        if np.abs(rough[:_PROBES] - project(rows[:_PROBES], centre, axes)).max() < _TOLERANCE:
+        rounded, probes = axes.astype(np.float32), rows[:_PROBES]
+        if (
+            np.abs(project(probes, centre, rounded) - project(probes, centre, axes)).max(initial=0)
+            < _TOLERANCE
+        ):
             with np.errstate(divide="ignore", invalid="ignore"):
-                results = function(rough, *columns)
-            redo = delicate(results)
-            exact = function(project(rows[redo], centre, axes), *(column[redo] for column in columns))
-            for result, part in zip(results, exact, strict=True):
-                result[redo] = part
+                results = function(project(rows, centre, rounded), *columns)
+            if (redo := delicate(results)).any():
+                exact = function(project(rows[redo], centre, axes), *(column[redo] for column in columns))
+                for result, part in zip(results, exact, strict=True):
+                    result[redo] = part
             return results
     return function(project(rows, centre, axes), *columns)

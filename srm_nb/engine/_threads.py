@@ -5,23 +5,29 @@
 # %% auto #0
 __all__ = ['Item', 'Result', 'blas', 'one_thread', 'side_by_side']
 
-# %% ../../nbs/engine/02_threads.ipynb #043b605d
+# %% ../../nbs/engine/02_threads.ipynb #705ad50f
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
-from functools import cache
+from functools import lru_cache
 from threading import Condition, get_ident
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-# %% ../../nbs/engine/02_threads.ipynb #95e344d1
-@cache
-def blas() -> Any:
-    "The controller of the BLAS libraries' threads. Finding them takes longer than a small job."
+# %% ../../nbs/engine/02_threads.ipynb #d738ba78
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> Any:
     return ThreadpoolController().select(user_api="blas")
+
+
+def blas() -> Any:
+    "The controller of the BLAS libraries' threads."
+    # Finding them takes longer than a small job. But any import may load another, as SciPy's does.
+    return _libraries(len(sys.modules))
 
 
 def _allowed_threads() -> int:

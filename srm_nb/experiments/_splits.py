@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['split', 'over_splits', 'tested_paths']
 
-# %% ../../nbs/experiments/01_splits.ipynb #2504876f
+# %% ../../nbs/experiments/01_splits.ipynb #8287bbd2
 from collections.abc import Callable
 
 import numpy as np
@@ -15,10 +15,11 @@ from sklearn.model_selection import train_test_split
 from tqdm import tqdm
 
 from ..capacity._examples import Examples, distinct_examples
-from ..capacity._grid import Grid
 from ..capacity._hold_outs import trace_path
 from ..capacity._solvers import decompose
 from ..capacity._sweep import Sweep, judge_new
+from ..pictures._pictures import Pictures
+from ..srm._candidates import checked, plain_grid
 
 # %% ../../nbs/experiments/01_splits.ipynb #fb99c33b
 def split(labels: np.ndarray, seed: int, size: int = 600) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +44,7 @@ def over_splits(
     shown = tqdm(tables, "splits", total=splits, delay=2, leave=False)
     return pd.concat([table.assign(split=seed) for seed, table in enumerate(shown)], ignore_index=True)
 
-# %% ../../nbs/experiments/01_splits.ipynb #a9b2e8db
+# %% ../../nbs/experiments/01_splits.ipynb #d442996e
 def tested_paths(
     images: np.ndarray,
     labels: np.ndarray,
@@ -55,10 +56,12 @@ def tested_paths(
     train, test = split(labels, seed)
     training, _ = distinct_examples(images[train], labels[train], np.ones(len(train)))
     test = np.sort(test)
-    testing = Examples(images, test, labels[test], np.ones(len(test)), np.arange(len(test)), len(classes))
-    grid, tables = Grid.of(parameters, (images.shape[1], images.shape[2])), []
-    for recipe in grid.recipes:
-        decomposition = decompose(recipe, training, len(training))
+    testing = Examples(
+        Pictures.of(images), test, labels[test], np.ones(len(test)), np.arange(len(test)), len(classes)
+    )
+    grid, tables = plain_grid(checked(parameters), images.shape[1:]), []
+    for kernel in grid.kernels:
+        decomposition = decompose(kernel, training, len(training))
         settings = grid.settings(decomposition.spectrum)
         path, _ = trace_path(Sweep.of(decomposition, settings))
         tables.append(path.assign(test_error=judge_new(decomposition, settings, testing)[1].mean(axis=0)))

@@ -6,7 +6,7 @@
 __all__ = ['Arrays', 'is_idx', 'read_idx', 'idx_labels_beside', 'is_numpy', 'read_numpy', 'array_labels', 'array_examples',
            'numpy_examples']
 
-# %% ../../nbs/io/05_arrays.ipynb #415d9da7
+# %% ../../nbs/io/05_arrays.ipynb #c7d4dd73
 import io
 import math
 import re
@@ -19,7 +19,6 @@ from typing import IO
 
 import numpy as np
 
-from ..features._cropping import brightness
 from srm_nb.io._files import (
     DAMAGE,
     LABEL_NAME,
@@ -37,6 +36,7 @@ from srm_nb.io._files import (
 )
 from ._parts import PART_COLUMN, choose_part, role, without_role
 from ._pictures import is_picture
+from ..pictures._cropping import brightness
 
 # %% ../../nbs/io/05_arrays.ipynb #e93d22c6
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}

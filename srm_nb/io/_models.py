@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ['FORMAT_VERSION', 'RECORDS', 'save_model', 'read_model', 'load_model']
 
-# %% ../../nbs/io/11_models.ipynb #70d83093
+# %% ../../nbs/io/11_models.ipynb #c73c6af8
 import io
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
+from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,49 +20,50 @@ import numpy as np
 
 from .. import __version__
 from ..capacity._leverage import Leverage
-from ..features._blends import Blend, BlendMap
-from ..features._recipes import FeatureMap, Machine, Recipe
-from ..features._stages import STAGES, Stage
-from ..features._views import Layout, View, ViewMap
+from ..compat._format_1 import from_format_1
+from ..compat._format_2 import RECORDS_OF_2, PrintedPool
 from ._arrays import is_numpy, read_numpy
 from ._files import check_bytes, opened
-from ._format_1 import from_format_1
 from ._writing import write_whole
+from ..kernels._feature_maps import FeatureMap, Machine, ViewMap
+from ..kernels._kernel import KERNELS, Inputs
 from ..labelling._sample import Sample
-from ..srm._fitted import Evidence, Fitted, HeldOutOutputs, PoolRecord, SearchRecord
-from ..srm._intake import Intake
-from ..srm._own_features import OwnFeatures
-from ..trust._pixel_scale import PixelScale
+from ..pictures._own_features import OwnFeatures
+from ..pictures._pixel_scale import PixelScale
+from ..pictures._preparation import Preparation
+from ..pictures._stages import STAGES
+from ..srm._fitted import Fitted
+from ..srm._records import Evidence, HeldOutOutputs, PoolRecord, SearchRecord
+from ..trust._familiarity import Novelty
 from ..trust._probabilities import Predictions
 
 if TYPE_CHECKING:
     from srm_nb.srm._classifier import SRMClassifier
 
-# %% ../../nbs/io/11_models.ipynb #11c4a060
-FORMAT_VERSION = 2
+# %% ../../nbs/io/11_models.ipynb #34f77ef8
+FORMAT_VERSION = 3
 RECORDS: dict[str, type] = {
     "fitted": Fitted,
-    "intake": Intake,
+    "preparation": Preparation,
     "pixel_scale": PixelScale,
+    "own_features": OwnFeatures,
     "machine": Machine,
     "feature_map": FeatureMap,
-    "recipe": Recipe,
+    "view_map": ViewMap,
+    "inputs": Inputs,
     "search": SearchRecord,
     "predictions": Predictions,
     "held_out_outputs": HeldOutOutputs,
-    "leverage": Leverage,
     "evidence": Evidence,
-    "layout": Layout,
-    "view": View,
-    "view_map": ViewMap,
-    "blend": Blend,
-    "blend_map": BlendMap,
-    "own_features": OwnFeatures,
+    "novelty": Novelty,
+    "leverage": Leverage,
     "sample": Sample,
     "pool": PoolRecord,
+    "printed_pool": PrintedPool,
 }
+_TAGGED: dict[str, Mapping[str, Callable[..., Any]]] = {"record": RECORDS, "stage": STAGES, "kernel": KERNELS}
 
-# %% ../../nbs/io/11_models.ipynb #a20f0c1d
+# %% ../../nbs/io/11_models.ipynb #211323a8
 def _to_json(value: Any, place: str, arrays: dict[str, np.ndarray] | None) -> Any:
     "`value` as JSON. Its arrays go into `arrays`, each only once, or without that become lists."
     if isinstance(value, np.ndarray) and arrays is not None:
@@ -73,9 +76,7 @@ def _to_json(value: Any, place: str, arrays: dict[str, np.ndarray] | None) -> An
         return value
     if isinstance(value, np.random.RandomState):
         return None
-    names = {kind: name for name, kind in RECORDS.items()}
-    if isinstance(value, Stage) or type(value) in names:
-        tag = {"stage": value.name} if isinstance(value, Stage) else {"record": names[type(value)]}
+    if tag := {tag: name for tag, kinds in _TAGGED.items() for name in kinds if kinds[name] is type(value)}:
         parts = {
             field.name: getattr(value, field.name)
             for field in fields(value)
@@ -94,7 +95,7 @@ def _to_json(value: Any, place: str, arrays: dict[str, np.ndarray] | None) -> An
     items = [_to_json(item, f"{place}.{k}", arrays) for k, item in enumerate(value)]
     return {"tuple": items} if isinstance(value, tuple) else items
 
-
+# %% ../../nbs/io/11_models.ipynb #2a0abf81
 def _entries(fitted: Fitted, parameters: dict[str, Any]) -> dict[str, Any]:
     arrays: dict[str, np.ndarray] = {}
     header = {
@@ -127,17 +128,17 @@ def save_model(
     check_bytes(file, buffer.tell())
     write_whole(file, buffer.getvalue())
 
-# %% ../../nbs/io/11_models.ipynb #082ad0c5
+# %% ../../nbs/io/11_models.ipynb #edddedf3
 class _Newer(Exception):
     "The file holds something that this release does not know."
 
 
-def _from_json(entries: dict[str, Any], tagged: dict[str, Any]) -> Any:
+def _from_json(entries: dict[str, Any], kinds: Mapping[str, Any], tagged: dict[str, Any]) -> Any:
     content: Any = tagged.get(tag := next(iter(tagged), ""))
-    if tag in ("record", "stage"):
-        if (kind := (RECORDS if tag == "record" else STAGES).get(content)) is None:
+    if tag in kinds:
+        if (kind := kinds[tag].get(content)) is None:
             raise _Newer(f"has the {tag} {content!r}")
-        if unknown := set(tagged["fields"]) - {field.name for field in fields(kind)}:
+        if unknown := set(tagged["fields"]) - set(signature(kind).parameters):
             raise _Newer(f"has the field {min(unknown)!r}")
         return kind(**tagged["fields"])
     if tag in ("array", "objects"):
@@ -145,11 +146,18 @@ def _from_json(entries: dict[str, Any], tagged: dict[str, Any]) -> Any:
     return dict(content) if tag == "dict" else tuple(content) if tag == "tuple" else tagged
 
 
-def _from_format_2(entries: dict[str, Any]) -> tuple[Fitted, dict[str, Any]]:
-    header = json.loads(entries["header"].item(), object_hook=lambda tagged: _from_json(entries, tagged))
+def _from_tree(kinds: Mapping[str, Any], entries: dict[str, Any]) -> tuple[Fitted, dict[str, Any]]:
+    header = json.loads(entries["header"].item(), object_hook=partial(_from_json, entries, kinds))
     return header["model"], header["parameters"]
 
 
+_READERS: dict[int, Callable[..., tuple[Fitted, dict[str, Any]]]] = {
+    1: from_format_1,
+    2: partial(_from_tree, _TAGGED | {"record": {**RECORDS, **RECORDS_OF_2}}),
+    3: partial(_from_tree, _TAGGED),
+}
+
+# %% ../../nbs/io/11_models.ipynb #ac25752b
 def _check_shapes(fitted: Fitted) -> None:
     machine, features, n_classes = fitted.machine, fitted.machine.features, len(fitted.classes)
 
@@ -159,20 +167,17 @@ def _check_shapes(fitted: Fitted) -> None:
         ("held-out outputs", fitted.outputs.stored, (len(fitted.outputs.stored), n_classes)),
         ("confidence", fitted.held_out.confidence, fitted.held_out.rows.shape),
     ]
-    for each in features.maps if isinstance(features, BlendMap) else ():
+    for each in () if features.explicit else features.maps:
         expected.append(("landmarks", each.landmarks, (features.n_outputs, len(each.centre))))
-    if pixel_scale := fitted.intake.pixel_scale:
-        expected.append(("pattern", pixel_scale.pattern, (fitted.intake.n_features,)))
+    if pixel_scale := fitted.preparation.pixel_scale:
+        expected.append(("pattern", pixel_scale.pattern, (fitted.preparation.n_features,)))
     for name, array, shape in expected:
         if array.shape != shape or not np.isfinite(array).all():
             raise ValueError(f"{name} should be finite numbers of shape {shape}")
 
-# %% ../../nbs/io/11_models.ipynb #ed316704
-_READERS = {1: from_format_1, 2: _from_format_2}
-
 
 def _with_features(file: Path, fitted: Fitted, features: Any) -> Fitted:
-    if (own := fitted.intake.own_features) is None:
+    if (own := fitted.preparation.own_features) is None:
         if features is not None:
             raise ValueError(f"{file}: was fitted without features=, so it takes none.")
         return fitted
@@ -181,9 +186,9 @@ def _with_features(file: Path, fitted: Fitted, features: Any) -> Fitted:
         raise ValueError(
             f"{file}: was fitted with a function for its features, which no file can hold. {advice}"
         )
-    return replace(fitted, intake=replace(fitted.intake, own_features=own.given_again(features)))
+    return replace(fitted, preparation=replace(fitted.preparation, own_features=own.given_again(features)))
 
-
+# %% ../../nbs/io/11_models.ipynb #3348dd9e
 def read_model(file: Path, features: Any = None) -> tuple[Fitted, dict[str, Any]]:
     "The model in a file of any format, and the parameters of its estimator."
     with opened(file) as stream:

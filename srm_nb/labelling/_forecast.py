@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FURTHEST', 'looking_back', 'theory_slope', 'Curve']
 
-# %% ../../nbs/labelling/03_forecast.ipynb #81df34f6
+# %% ../../nbs/labelling/03_forecast.ipynb #0540b012
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +13,12 @@ from scipy.special import expit, logit
 from tqdm import tqdm
 
 from ..capacity._examples import Examples
+from ..capacity._one_decay import Factor, gamma_of
 from ..capacity._spectrum import class_targets
 from ._learning_curves import sample_spectrum, squared_error
-from ._sample import Ridge
 from ..trust._error_estimate import lie_within_classes
 
-# %% ../../nbs/labelling/03_forecast.ipynb #4e27caf4
+# %% ../../nbs/labelling/03_forecast.ipynb #9f96a70c
 _PARTS, _MOST_DRAWS, _TESTS = (0.2, 0.35, 0.55, 0.8), 20, 4000
 
 
@@ -42,8 +42,10 @@ def looking_back(gram: np.ndarray, examples: Examples, ridge: float) -> tuple[np
         draws = []
         for _ in range(int(np.clip(_TESTS / len(examples) / (1 - share), 3, _MOST_DRAWS))):
             if (test := ~(train := _part_of(examples, share, rng)) & (examples.sources_of_class() > 1)).any():
-                model = Ridge.of(gram[train][:, train], ridge, examples.weights[train])
-                outputs = (gram[test][:, train] + model.constant) @ (model.inverse @ targets[train])
+                known = examples.where(train)
+                factor = Factor.of(gram[np.ix_(train, train)], known.shares, gamma_of(ridge, known.weights))
+                weights, intercept = factor.weights(targets[train])
+                outputs = gram[np.ix_(test, train)] @ weights + intercept
                 wrong = outputs.argmax(axis=1) != examples.labels[test]
                 draws.append((train.mean(), np.average(wrong, weights=examples.weights[test])))
         if draws:
@@ -51,9 +53,9 @@ def looking_back(gram: np.ndarray, examples: Examples, ridge: float) -> tuple[np
     shares = np.array(sorted(points))
     return shares, np.array([points[share] for share in shares])
 
-# %% ../../nbs/labelling/03_forecast.ipynb #9a0e5b31
+# %% ../../nbs/labelling/03_forecast.ipynb #99c7dd45
 FURTHEST = 4  # Times the labels: as far as the forecast has been tested
-_FACTOR, _FEWEST_DIRECTIONS = 1.1, 4
+_FEWEST_DIRECTIONS = 4
 
 
 def theory_slope(gram: np.ndarray, examples: Examples, count: float, ridge: float) -> float:
@@ -74,9 +76,9 @@ def theory_slope(gram: np.ndarray, examples: Examples, count: float, ridge: floa
     now, later = (
         squared_error(eigenvalues, power, n, ridge, counts) + 1e-12 for n in (count, FURTHEST * count)
     )
-    return float(_FACTOR * np.log(now / later) / np.log(FURTHEST))
+    return float(np.log(now / later) / np.log(FURTHEST))
 
-# %% ../../nbs/labelling/03_forecast.ipynb #e00add84
+# %% ../../nbs/labelling/03_forecast.ipynb #ff420cc5
 _SLOWEST, _FASTEST, _STEEPEST = 0.6, 1.3, 1.5
 
 
@@ -105,8 +107,6 @@ class Curve:
         logs = np.log(np.append(shares * share, 1))
         odds = logit(np.clip((np.append(errors, error) + 0.25 / count) / guessing, 0, 0.99))
         slope = theory_slope(gram, examples, count, ridge) if slope is None else slope
-        if share == 1 and len(shares):
-            slope -= np.mean(odds[:-1] + slope * logs[:-1] - odds[-1]) / 2 / np.log(FURTHEST)
         falling = np.maximum.accumulate(odds[::-1])[::-1]
         return cls(guessing, np.array([logs, falling]), float(np.clip(slope, 0, _STEEPEST)), interval)
 

@@ -5,102 +5,43 @@
 # %% auto #0
 __all__ = ['train']
 
-# %% ../../nbs/srm/05_training.ipynb #c37ca568
+# %% ../../nbs/srm/05_training.ipynb #f7685ab0
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ..capacity._criteria import CRITERIA
-from ..capacity._examples import Examples, distinct_examples
-from ..capacity._grid import ENOUGH_GROUPS, Grid, is_blind
+from ..capacity._examples import Examples, distinct_examples, is_blind
 from ..capacity._hold_outs import Residuals
-from ..capacity._leverage import Leverage
+from ..capacity._learner import Learnt
 from ..capacity._search import Choice, search
 from ..capacity._spectrum import class_targets
-from ..engine._blocks import map_blocks
+from ..engine._budget import BUDGET
 from ..engine._warnings import warn
-from ..features._recipes import Machine
-from ..features._views import Layout
 from ..labelling._sample import Sample
+from ..pictures._cropping import Crop
+from ..pictures._pictures import Pictures
+from ..pictures._preparation import Preparation
 from ._arrays import check_groups, check_labels
-from ._fitted import Evidence, Fitted, HeldOutOutputs, SearchRecord
-from ._intake import Intake
-from ._pool import pool_rows, with_pool
-from ..trust._assessment import Assessment, assess, error_within_groups
+from ._batches import with_scale_of
+from ._candidates import Given, checked, grid_for, parts_for, plain_grid, warn_at_edges
+from ._fitted import Fitted
+from ._pool import Pool, is_usable, take_pool, taught
+from ._records import Evidence, HeldOutOutputs, PoolRecord, SearchRecord
+from ..trust._assessment import Assessment, assess
 from ..trust._error_estimate import VARIANCE_INFLATION, effective_size
-from ..trust._familiarity import usual_strangeness
+from ..trust._familiarity import Novelty
 from ..trust._near_copies import find_near_copies
 from ..trust._probabilities import Predictions, probabilities
 
-# %% ../../nbs/srm/05_training.ipynb #fff6e85d
-def train(
-    parameters: Mapping[str, Any],
-    intake: Intake,
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    groups: Any = None,
-    unlabelled: Any = None,
-) -> Fitted:
-    "Search the candidates that the classifier's `parameters` allow, on images that have passed the `intake`."
-    criterion, grid = _criterion(parameters["criterion"]), Grid.of(parameters, intake.image_shape)
-    classes, labels, weights = check_labels(y, len(X), sample_weight, parameters["class_weight"])
-    group_names, groups = (None, None) if groups is None else check_groups(groups, weights)
-    seed = check_random_state(parameters["random_state"]).randint(2**31 - 1)
-    examples, example_of_row = distinct_examples(X, labels, weights, seed, groups)
-    intake, n_landmarks = (
-        intake.with_scale_of(examples),
-        _n_landmarks(parameters["n_landmarks"], len(examples)),
-    )
-    if groups is None:
-        examples = _with_near_copies_grouped(examples, grid, intake.layout)
-    grid = grid.with_views(intake.layout, len(examples)) if intake.layout else grid
-    _warn_of_thin_evidence(examples, classes, groups is not None)
-    if (pool := None if unlabelled is None else pool_rows(intake, unlabelled, examples, seed)) is not None:
-        grid = grid.for_a_pool()
-
-    choice = search(grid.suited_to(examples), criterion, examples, n_landmarks)
-    decomposition, record = choice.sweep.decomposition, _record(choice, criterion, intake)
-    grid.warn_at_edges(record.best_params)
-    if decomposition.solver == "nystrom" and parameters["n_landmarks"] == "auto":
-        warn(_LANDMARKS_USED.format(len(examples), n_landmarks))
-
-    def results(machine: Machine, assessment: Assessment) -> dict[str, Any]:
-        return {
-            "machine": machine,
-            "sharpness": assessment.sharpness,
-            "error_estimate": assessment.estimate.error,
-            "error_interval": assessment.estimate.interval,
-            "held_out": _held_out(assessment, examples, example_of_row),
-            "outputs": _row_by_row(examples, assessment.residuals, machine, example_of_row, weights),
-        }
-
-    assessment, leverage = assess(choice), Leverage.of(decomposition, choice.setting.gamma)
-    fitted = Fitted(
-        intake.serving(getattr(decomposition.features.recipe, "views", ())),
-        classes,
-        search=record,
-        evidence=_evidence(choice, assessment, example_of_row, group_names),
-        leverage=leverage,
-        usual_strangeness=usual_strangeness(decomposition, leverage, assessment.outputs),
-        sample=Sample.of(decomposition, intake.n_features),
-        **results(decomposition.machine(choice.setting), assessment),
-    )
-    if pool is None:
-        return fitted
-    machine, assessment, pool_record = with_pool(fitted, assessment, examples, pool)
-    return replace(fitted, pool=pool_record, **results(machine, assessment))
-
-# %% ../../nbs/srm/05_training.ipynb #0fcabe17
+# %% ../../nbs/srm/05_training.ipynb #143efa58
 _GIVE_GROUPS = "Give groups= (--groups), with one group for each original, object or writer"
 
 
-def _with_near_copies_grouped(examples: Examples, grid: Grid, layout: Layout | None) -> Examples:
-    copies = find_near_copies(examples, [*map(layout.applied, grid.recipes)] if layout else grid.recipes)
+def _with_near_copies_grouped(examples: Examples, given: Given) -> Examples:
+    copies = find_near_copies(examples, plain_grid(given, examples.X.shape).kernels)
     if copies.doubtful:
         warn(
             "Many images look like near copies of others, such as shifted copies or frames of one object, "
@@ -117,80 +58,49 @@ def _warn_of_thin_evidence(examples: Examples, classes: np.ndarray, grouped: boo
             f"not calibrated. Default settings took the place of the search. Give each class a second {unit}."
         )
     elif grouped and examples.groups is not None:
-        if (count := len(np.unique(examples.groups))) < ENOUGH_GROUPS:
+        if (count := len(np.unique(examples.groups))) < BUDGET.enough_groups:
             warn(
                 f"There are too few groups, {count}: the error for new ones is only roughly "
-                f"known, and its interval is wide. Gather {ENOUGH_GROUPS} or more."
+                f"known, and its interval is wide. Gather {BUDGET.enough_groups} or more."
             )
         if len(alone := np.unique(examples.labels[examples.sources_of_class() == 1])):
             names = ", ".join(map(repr, classes[alone[:5]].tolist())) + ", ..." * (len(alone) > 5)
             warn(f"The estimate leaves out the classes that occur in only one group: {names}.")
 
-# %% ../../nbs/srm/05_training.ipynb #fec6ba0a
-_EXACT_EXAMPLES, _LANDMARKS = 5000, 3000
-_LANDMARKS_USED = (
-    "{:,} examples are too many for the exact solver, so {:,} of them served "
-    "as Nystrom landmarks. Set n_landmarks to choose their number and silence this."
-)
-
-
-def _criterion(given: Any) -> str:
-    if not isinstance(given, str) or given not in CRITERIA:
-        raise ValueError(f"criterion must be one of {', '.join(CRITERIA)}, not {given!r}")
-    return given
-
-
-def _n_landmarks(given: Any, examples: int) -> int:
-    if not (given == "auto" or (isinstance(given, Integral) and int(given) >= 2)):
-        raise ValueError(f"n_landmarks must be 'auto' or a whole number, 2 or more, not {given!r}")
-    if given == "auto":
-        return _EXACT_EXAMPLES if examples <= _EXACT_EXAMPLES else _LANDMARKS
-    return int(given)
-
-
-def _record(choice: Choice, criterion: str, intake: Intake) -> SearchRecord:
-    decomposition, (structure, gamma) = choice.sweep.decomposition, choice.setting
-    best = {"structure": structure, **decomposition.features.recipe.parameters(), "gamma": gamma}
-    if intake.own_features or (
-        intake.crop and intake.layout
-    ):  # Or a refit would prepare and search otherwise
+# %% ../../nbs/srm/05_training.ipynb #a6483df0
+def _record(choice: Choice, given: Given, preparation: Preparation) -> SearchRecord:
+    learnt, (structure, gamma) = choice.learnt, choice.learnt.setting
+    best = {"structure": structure, **learnt.features.kernel.parameters(), "gamma": gamma}
+    if preparation.own_features or (isinstance(preparation.framing, Crop) and parts_for(given, False)):
+        # Or a refit would search blends, or see other copies
         best.setdefault("views", "none")
     columns = {name: c.to_numpy(str if c.dtype.kind in "OT" else None) for name, c in choice.table.items()}
-    return SearchRecord(columns, choice.row, best, criterion, decomposition.solver)
+    return SearchRecord(columns, choice.row, best, given["criterion"], learnt.solver, learnt.exact)
 
 
-def _held_out(assessment: Assessment, examples: Examples, example_of_row: np.ndarray) -> Predictions:
+def _predictions(assessment: Assessment, examples: Examples, example_of_row: np.ndarray) -> Predictions:
     rows = np.flatnonzero((example_of_row >= 0) & assessment.testable[example_of_row])
     chances = probabilities(assessment.outputs[example_of_row[rows]], assessment.sharpness)
     return Predictions.of(chances, examples.labels[example_of_row[rows]], rows)
 
 
-def _evidence(
-    choice: Choice, assessment: Assessment, example_of_row: np.ndarray, names: np.ndarray | None
-) -> Evidence:
-    examples, used = choice.sweep.decomposition.examples, example_of_row >= 0
-    class_shares, judged = (
-        np.bincount(examples.labels, examples.shares),
-        choice.sweep.judged & assessment.testable,
-    )
-    worth = float(len(examples) / used.sum())
+def _evidence(choice: Choice, assessment: Assessment, example_of_row: np.ndarray, names: Any) -> Evidence:
+    examples, used = choice.learnt.examples, example_of_row >= 0
+    class_shares, worth = np.bincount(examples.labels, examples.shares), float(len(examples) / used.sum())
     if examples.groups is None:
         return Evidence(class_shares, worth, example_of_row if worth < 1 else None)
-    if judged.any():
+    if (judged := choice.judged & assessment.testable).any():
         worth *= assessment.estimate.trials * VARIANCE_INFLATION / effective_size(examples.weights[judged])
     groups = np.where(used, examples.groups[example_of_row], -1)
     return Evidence(
-        class_shares, worth, groups, names, None if names is None else error_within_groups(choice)
+        class_shares, worth, groups, names, None if names is None else choice.learnt.error_alone()
     )
 
-# %% ../../nbs/srm/05_training.ipynb #3584e7dd
+# %% ../../nbs/srm/05_training.ipynb #4c41b4fa
 def _row_by_row(
-    examples: Examples,
-    residuals: Residuals,
-    machine: Machine,
-    example_of_row: np.ndarray,
-    weights: np.ndarray,
+    learnt: Learnt, residuals: Residuals, example_of_row: np.ndarray, weights: np.ndarray
 ) -> HeldOutOutputs:
+    examples, machine = learnt.examples, learnt.machine
     labels, values = examples.labels[example_of_row], residuals.values[example_of_row]
     if residuals.gaps is not None:
         gaps, others = residuals.gaps[example_of_row], 1 - weights / examples.weights[example_of_row]
@@ -198,8 +108,76 @@ def _row_by_row(
         values[copied] *= (gaps / (gaps + others * (1 - gaps)))[copied, None]
     outputs = np.subtract(class_targets(labels, examples.n_classes), values, out=values)
     if len(unused := np.flatnonzero(example_of_row < 0)):
-        outputs[unused] = np.concatenate(
-            map_blocks(machine, examples.X, unused, width=machine.features.width)
-        )
+        outputs[unused] = np.concatenate(examples.X.map(machine, unused, width=machine.width))
         labels[unused] = -1
     return HeldOutOutputs.of(outputs, labels, example_of_row, machine.weights)
+
+# %% ../../nbs/srm/05_training.ipynb #e22e1fb2
+_LANDMARKS_USED = (
+    "{:,} examples are too many for the exact solver, so {:,} of them served "
+    "as Nystrom landmarks. Set n_landmarks to choose their number and silence this."
+)
+
+
+def _searched(given: Given, examples: Examples, pooled: bool) -> Choice:
+    choice = search(grid_for(given, examples, pooled), examples)
+    warn_at_edges(given, choice.table.iloc[choice.row])
+    if not (choice.learnt.exact or given["n_landmarks"]):
+        warn(_LANDMARKS_USED.format(len(examples), choice.learnt.features.n_outputs))
+    return choice
+
+
+def _for_pool(choice: Choice, given: Given, pool: Pool) -> tuple[Choice, Assessment, PoolRecord]:
+    student = better.learnt if (better := taught(choice, given, pool)) else None
+    assessment = assess(choice, pool.pictures, student)
+    if not (better and student):
+        return choice, assessment, PoolRecord(assessment.drawn, assessment.outputs[:0])
+    return (
+        better,
+        assessment,
+        PoolRecord(assessment.drawn, student.on_pool(pool.pictures), pool.rows, student.features),
+    )
+
+# %% ../../nbs/srm/05_training.ipynb #fda0cc99
+def train(
+    parameters: Mapping[str, Any],  # The classifier's
+    preparation: Preparation,
+    pictures: Pictures,
+    y: Any,
+    sample_weight: Any = None,
+    groups: Any = None,
+    unlabelled: Any = None,
+) -> Fitted:
+    "Search the candidates that the `parameters` allow."
+    given, seed = checked(parameters), check_random_state(parameters["random_state"]).randint(2**31 - 1)
+    classes, labels, weights = check_labels(y, len(pictures), sample_weight, parameters["class_weight"])
+    group_names, groups = (None, None) if groups is None else check_groups(groups, weights)
+    examples, example_of_row = distinct_examples(pictures, labels, weights, seed, groups)
+    preparation = with_scale_of(preparation, examples)
+    examples = _with_near_copies_grouped(examples, given) if groups is None else examples
+    _warn_of_thin_evidence(examples, classes, groups is not None)
+    pool = None if unlabelled is None else take_pool(preparation, unlabelled, examples, seed)
+
+    choice = _searched(given, examples, pool is not None)
+    assessment, pool_record = assess(choice), None
+    served = preparation.serving([view.inputs.part for view in choice.learnt.features.kernel.views])
+    novelty = Novelty.of(choice.learnt, assessment.outputs, preparation.pixel_scale)
+    sample = Sample.of(choice.learnt, served.parts)
+    if pool and is_usable(pool, served, None if is_blind(examples) else novelty):
+        choice, assessment, pool_record = _for_pool(choice, given, pool)
+
+    return Fitted(
+        served,
+        classes,
+        choice.learnt.machine,
+        assessment.sharpness,
+        _record(choice, given, preparation),
+        assessment.estimate.error,
+        assessment.estimate.interval,
+        _predictions(assessment, examples, example_of_row),
+        _row_by_row(choice.learnt, assessment.residuals, example_of_row, weights),
+        _evidence(choice, assessment, example_of_row, group_names),
+        novelty,
+        sample,
+        pool_record,
+    )

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['confusion', 'most_confused', 'class_report', 'group_report', 'suspects', 'rejection_curve']
 
-# %% ../../nbs/trust/04_diagnosis.ipynb #7ed6d1f0
+# %% ../../nbs/trust/04_diagnosis.ipynb #4f5821fa
 import numpy as np
 import pandas as pd
 
-from ..capacity._groups import members_of
+from ..capacity._examples import members_of
 from ._error_estimate import independent_trials, jeffreys_interval, least_correlation
 from ._probabilities import Predictions
 

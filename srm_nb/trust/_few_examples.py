@@ -5,21 +5,19 @@
 # %% auto #0
 __all__ = ['are_few', 'in_rounds', 'with_one_more']
 
-# %% ../../nbs/trust/05_few_examples.ipynb #3c316294
+# %% ../../nbs/trust/05_few_examples.ipynb #29d0048c
 from dataclasses import replace
 
 import numpy as np
 
 from ..capacity._examples import Examples
+from ..engine._budget import BUDGET
 from ._error_estimate import Estimate, lie_within_classes
 
-# %% ../../nbs/trust/05_few_examples.ipynb #71c20d98
-_FEW = 7  # With more, the correction is well inside the interval
-
-
+# %% ../../nbs/trust/05_few_examples.ipynb #9661a756
 def are_few(examples: Examples) -> bool:
     "Whether most examples have a class with few examples, or in few groups."
-    return bool(np.median(examples.sources_of_class()) <= _FEW)
+    return bool(np.median(examples.sources_of_class()) <= BUDGET.few)
 
 
 def in_rounds(examples: Examples) -> Examples | None:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['expected_gap', 'fit_capacity', 'MeasuredCapacity', 'measure_vc_dimension']
 
-# %% ../../nbs/trust/10_measured_capacity.ipynb #61d7c12f
+# %% ../../nbs/trust/10_measured_capacity.ipynb #f093ab49
 import warnings
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -23,6 +23,7 @@ from ..capacity._examples import Examples
 from ..capacity._grid import Grid
 from ..capacity._solvers import decompose
 from ..capacity._structures import STRUCTURES, removed_fractions
+from ..pictures._preparation import Preparation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,22 +63,25 @@ def _gap_by_refitting(estimator: Any, X: Any, labels: np.ndarray, seed: int) -> 
     model.set_params(**dict.fromkeys(unseeded, seed))
     return float(2 * np.mean(model.fit(X, labels).predict(X) == labels) - 1)
 
-# %% ../../nbs/trust/10_measured_capacity.ipynb #ed8be9dd
-def _linear_in_labels(estimator: Any, X: Any) -> Grid | None:
-    "The grid of an estimator that has one candidate, whose filter ignores the labels; otherwise None."
-    grid: Grid | None = estimator._plain_grid(X) if "_plain_grid" in vars(type(estimator)) else None
-    if grid is None or len(grid.recipes) > 1 or grid.count_settings > 1:
+# %% ../../nbs/trust/10_measured_capacity.ipynb #8cf80d1c
+def _linear_in_labels(estimator: Any, X: Any) -> tuple[Preparation, Grid] | None:
+    "Those of an estimator that has one candidate, whose filter ignores the labels; otherwise None."
+    if "_plain_search" not in vars(type(estimator)) or not (plain := estimator._plain_search(X)):
         return None
-    return None if STRUCTURES[grid.given["structure"][0]].reads_labels else grid
+    preparation, grid = plain
+    is_linear = (
+        len(grid.kernels) == grid.count_settings == 1 and not STRUCTURES[grid.structures[0]].reads_labels
+    )
+    return (preparation, grid) if is_linear else None
 
 
-def _gaps_by_sharing(grid: Grid, X: Any, labellings: np.ndarray) -> np.ndarray:
-    X, rows = np.asarray(X, dtype=float), np.arange(len(labellings))
+def _gaps_by_sharing(preparation: Preparation, grid: Grid, X: Any, labellings: np.ndarray) -> np.ndarray:
+    X = np.asarray(X, dtype=float)
     if not np.isfinite(X).all():
         raise ValueError("X contains NaN or infinity")
     X = X / (np.abs(X).max() or 1)  # The classifier ignores the scale, but its squares could overflow
-    examples = Examples(X, rows, labellings[:, 0], np.ones(len(X)), rows, 2)
-    decomposition = decompose(grid.recipes[0], examples, len(X))
+    examples = Examples.in_order(preparation(X), labellings[:, 0], 2)
+    decomposition = decompose(next(iter(grid.kernels)), examples, len(X))
     spectrum, u = decomposition.spectrum, decomposition.coordinates_of(np.ones(len(X), bool))
     kept = 1 - removed_fractions(spectrum, grid.settings(spectrum))
     targets = 2.0 * labellings - 1
@@ -136,7 +140,7 @@ def _conclude(curve: pd.DataFrame) -> MeasuredCapacity:
         warnings.warn(f"{2 * n[-1]} rows are few for a capacity near {h:.0f}. {advice}", stacklevel=3)
     return MeasuredCapacity(h, error, curve.assign(fitted=_curve(n, h)))
 
-# %% ../../nbs/trust/10_measured_capacity.ipynb #cb6f5e07
+# %% ../../nbs/trust/10_measured_capacity.ipynb #9c608feb
 def measure_vc_dimension(
     estimator: Any,  # Any scikit-learn classifier; it is cloned, and left as it was
     X: Any,  # Inputs without labels, best 20 or more for each unit of capacity
@@ -149,7 +153,7 @@ def measure_vc_dimension(
     "The effective VC dimension of `estimator` on inputs like `X`, as a classifier of two classes."
     (X,) = indexable(X)
     rows = X.shape[0] if hasattr(X, "shape") else len(X)
-    sizes, grid = _half_sizes(estimator, rows, repeats, max_examples), _linear_in_labels(estimator, X)
+    sizes, plain = _half_sizes(estimator, rows, repeats, max_examples), _linear_in_labels(estimator, X)
     rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
 
     def sample(n: int) -> Any:
@@ -157,9 +161,9 @@ def measure_vc_dimension(
 
     points = []
     for n in tqdm(sizes, "sizes", delay=2, leave=False):
-        if grid is not None:
+        if plain is not None:
             gaps = _gaps_by_sharing(
-                grid, sample(n), rng.integers(2, size=(2 * n, _SHARED_LABELLINGS * repeats))
+                *plain, sample(n), rng.integers(2, size=(2 * n, _SHARED_LABELLINGS * repeats))
             )
         else:
             gaps = Parallel(n_jobs)(

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['NearCopies', 'find_near_copies']
 
-# %% ../../nbs/trust/06_near_copies.ipynb #e735274f
-from collections.abc import Sequence
+# %% ../../nbs/trust/06_near_copies.ipynb #c91b8907
+from collections.abc import Iterable
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from math import prod
 
@@ -18,9 +18,10 @@ from scipy.sparse.csgraph import connected_components
 
 from ..capacity._examples import Examples
 from ..engine._blocks import spans
+from ..engine._budget import BUDGET
 from ..engine._threads import one_thread
-from ..features._paper import Tidy
-from ..features._recipes import Recipe, usual_stages
+from ..kernels._kernel import Inputs, Kernel
+from ..kernels._paper_kernel import usual_inputs
 
 # %% ../../nbs/trust/06_near_copies.ipynb #4359fad3
 _NEIGHBOURS = 32  # The most copies of one image that are found
@@ -63,8 +64,7 @@ def _look_around(inputs: np.ndarray, labels: np.ndarray, which: np.ndarray) -> _
         parts.append((nearest, within.min(axis=1), within.argmin(axis=1) + 1, after.min(axis=1)))
     return _Neighbourhoods(*map(np.concatenate, zip(*parts, strict=True)))
 
-# %% ../../nbs/trust/06_near_copies.ipynb #7a982405
-_MOST_CHECKED = 20_000
+# %% ../../nbs/trust/06_near_copies.ipynb #f984f443
 _FEWEST_PIXELS = 64  # Smaller images count as plain features
 _SHARP, _LOOSE = 0.4, 0.7  # The jumps that show that there are copies, and that then link them
 _CLOSE = 0.3  # In clean handwriting, three quarters of the images have a closeness above 0.4
@@ -98,31 +98,32 @@ def _closeness(inputs: np.ndarray, labels: np.ndarray, groups: np.ndarray, which
     )
 
 
-def _centred_inputs(recipe: Recipe, origin: np.ndarray, unit: float, block: np.ndarray) -> np.ndarray:
-    inputs = recipe.inputs(block)
+def _centred(origin: np.ndarray, unit: float, inputs: np.ndarray) -> np.ndarray:
     if not 1e-9 < unit < 1e9:
         inputs, origin = inputs / unit, origin / unit
     return np.asarray(np.subtract(inputs, origin, out=np.empty(inputs.shape, np.float32)))
 
 
-def _space(recipes: Sequence[Recipe], examples: Examples) -> np.ndarray:
+def _space(examples: Examples, local: bool) -> np.ndarray:
     "The inputs among which copies are sought. Shifted and scaled, they fit single precision."
-    local = any(recipe.parameters()["local"] for recipe in recipes)
-    tidied = tuple(stage for stage in recipes[0].stages if isinstance(stage, Tidy))
-    recipe = replace(recipes[0], stages=tidied + (usual_stages(True, True, 2.0) if local else ()))
-    few = np.concatenate(examples.first(16).map(recipe.inputs))
-    return np.concatenate(
-        examples.map(partial(_centred_inputs, recipe, few[0], float(np.ptp(few - few[0])) or 1.0))
-    )
+    wanted = usual_inputs(True, True, 2.0) if local else Inputs()
+    few = examples.first(16).inputs(wanted)
+    centred = partial(_centred, few[0], float(np.ptp(few - few[0])) or 1.0)
+    if local:  # The search will want them too
+        return centred(examples.inputs(wanted))
+    return np.concatenate(examples.map(lambda block: centred(wanted(block))))
 
-# %% ../../nbs/trust/06_near_copies.ipynb #8f714105
-def find_near_copies(examples: Examples, recipes: Sequence[Recipe]) -> NearCopies:
-    "The near copies among `examples`, as a search over `recipes` would see them."
+# %% ../../nbs/trust/06_near_copies.ipynb #0549b888
+def find_near_copies(examples: Examples, kernels: Iterable[Kernel]) -> NearCopies:
+    "The near copies among `examples`, as a search over `kernels` would see them."
     if len(examples) < 2 * _FEWEST:
         return NearCopies()
-    sample, width = examples.first(_MOST_CHECKED), prod(recipes[0].image_shape or examples.X.shape[1:])
-    are_images = recipes[0].image_shape is not None and width >= _FEWEST_PIXELS
-    inputs, everyone = _space(recipes, sample), np.arange(len(sample))
+    sample, width = examples.first(BUDGET.checked_for_copies), prod(examples.X.shape)
+    are_images = len(examples.X.shape) == 2 and width >= _FEWEST_PIXELS
+    inputs, everyone = (
+        _space(sample, any(kernel.parameters()["local"] for kernel in kernels)),
+        np.arange(len(sample)),
+    )
     sharp = _SHARP if are_images else min(_SHARP / 2, width / 100)
     loose = sharp * _LOOSE / _SHARP
     probes = np.flatnonzero(sample.among_first(_PROBES if are_images else _PROBES // 2))
