@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from plotly.offline import get_plotlyjs
+from site_moves import write_forwards
 from site_search import write_index
 
 from run_notebooks import NOTEBOOKS, ROOT
@@ -53,6 +54,7 @@ def build_site(notebooks: list[Path]) -> None:
     for page in SITE.rglob("*.html"):
         _mend_glyphs(page)
     write_index(SITE)
+    write_forwards(SITE)
     (SITE / "search.json").unlink()  # Quarto's index, which nbs/site/search.html does not read
 
 

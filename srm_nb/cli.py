@@ -57,7 +57,21 @@ def _fit(options: argparse.Namespace) -> None:
     for name, fact in summary(model).items():
         print(f"{name + ':':17}{fact}")
 
-# %% ../nbs/app/04_cli.ipynb #009e07c6
+# %% ../nbs/app/04_cli.ipynb #9ab9142e
+def _sort(folder: Path, classes: Any, found: list["Answer"]) -> None:
+    from srm_nb.app._sorting import UNDECIDED, copy_into, folder_names
+
+    names = folder_names(classes)
+    for answer in found:
+        source = Path(answer.source)
+        copy_into(
+            folder / (names[answer.ranked[0]] if answer.decided else UNDECIDED),
+            source.name,
+            source.read_bytes(),
+        )
+    say(f"Copied {len(found):,} pictures into {folder}")
+
+# %% ../nbs/app/04_cli.ipynb #ac509b95
 _TARGET_CONFIDENCE = 0.9
 
 
@@ -88,20 +102,6 @@ def _predict(options: argparse.Namespace) -> None:
         if options.target_error is not None and accepted:
             promise = f"at most {100 * options.target_error:g}% wrong at {_TARGET_CONFIDENCE:.0%} confidence"
             say(f"Accepted {accepted / len(found):.1%}, from the threshold {least:.4f}, with {promise}")
-
-
-def _sort(folder: Path, classes: Any, found: list["Answer"]) -> None:
-    from srm_nb.app._sorting import UNDECIDED, copy_into, folder_names
-
-    names = folder_names(classes)
-    for answer in found:
-        source = Path(answer.source)
-        copy_into(
-            folder / (names[answer.ranked[0]] if answer.decided else UNDECIDED),
-            source.name,
-            source.read_bytes(),
-        )
-    say(f"Copied {len(found):,} pictures into {folder}")
 
 # %% ../nbs/app/04_cli.ipynb #8ac19a09
 def _suggest(options: argparse.Namespace) -> None:
@@ -137,7 +137,7 @@ def _suggest(options: argparse.Namespace) -> None:
     if fitted and not fitted.pool:
         say("These are hard images: give fit the pool with --unlabelled, or its estimate is far too high.")
 
-# %% ../nbs/app/04_cli.ipynb #37fe4df0
+# %% ../nbs/app/04_cli.ipynb #0b9c4c36
 def _evaluate(options: argparse.Namespace) -> None:
     from srm_nb.app._report import error_in_words
     from srm_nb.io._files import as_labels
@@ -164,7 +164,7 @@ def _evaluate(options: argparse.Namespace) -> None:
     for (label, guess), count in mistakes.most_common(5):
         print(printable(f"  {label} read as {guess}: {count:,}"))
 
-
+# %% ../nbs/app/04_cli.ipynb #2df4efa6
 def _reproduce(options: argparse.Namespace) -> None:
     data: Any = None
     if options.data:

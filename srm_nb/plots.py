@@ -82,7 +82,7 @@ def _draw_capacity(ax: Axes, chosen: pd.DataFrame, best: pd.Series) -> None:
         ax.set_xlim(left=0)
     ax.set(xlabel="gamma", ylabel="capacity h′")
 
-# %% ../nbs/app/02_plots.ipynb #21714fd3
+# %% ../nbs/app/02_plots.ipynb #20683836
 def plot_path(
     model: SRMClassifier,  # A fitted classifier
 ) -> Figure:
@@ -97,7 +97,12 @@ def plot_path(
     errors.plot(
         chosen["capacity"], chosen["train_error"], "--", color=ORANGE, zorder=3, label="training error"
     )
-    errors.plot(best["capacity"], best["loo_error"], label="choice", **_STAR)
+    name = (
+        "choice"
+        if best["examples"] == chosen["examples"].iloc[0]
+        else f"choice, on {best['examples']:,} images"
+    )
+    errors.plot(best["capacity"], best["loo_error"], label=name, **_STAR)
     errors.yaxis.set_major_formatter(_percent)
     errors.set(ylabel="held-out error", ylim=(0, None))
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import dask.array as da
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -159,18 +160,28 @@ def textures(side, count, rng):
     return [128 + 20 * grain / grain.std() for grain in grains], np.arange(count) % 2
 
 
-@pytest.mark.parametrize(("side", "frame"), [(140, (140, 140)), (260, (28, 28))])
-def test_the_folder_and_its_arrays_give_one_model(side, frame, tmp_path, capsys):
+def sheets(side, count, rng):
+    digits = DIGITS[rng.integers(200, size=count) + 200 * (np.arange(count) % 2)]
+    return 220 - 150 * np.pad(digits, ((0, 0), (50, side - 66), (40, side - 56))), np.arange(count) % 2
+
+
+@pytest.mark.parametrize(
+    ("make", "side", "frame"),
+    [(textures, 140, (140, 140)), (textures, 160, (28, 28)), (sheets, 140, (28, 28))],
+)
+def test_the_folder_its_arrays_and_dask_give_one_model(make, side, frame, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(BUDGET, "largest_picture", 150 * 150)
     folder, file = (
-        write(tmp_path / "grain", *textures(side, 12, np.random.default_rng(0))),
+        write(tmp_path / "known", *make(side, 12, np.random.default_rng(0))),
         tmp_path / "model.npz",
     )
     assert main(["fit", str(folder), "--out", str(file)]) == 0
-    data, new = read_dataset(folder), np.array(textures(side, 6, np.random.default_rng(1))[0])
-    model = SRMClassifier().fit(data.images, data.labels)
-    np.testing.assert_allclose(
-        load_model(file).decision_function(new), model.decision_function(new), atol=1e-9
-    )
+    data, new = read_dataset(folder), np.array(make(side, 6, np.random.default_rng(1))[0])
+    for images in (da.from_array(data.images, chunks=(5, 100, side)), data.images):
+        model = SRMClassifier().fit(images, data.labels)
+        np.testing.assert_allclose(
+            load_model(file).decision_function(new), model.decision_function(new), atol=1e-7
+        )
     assert model.image_shape_ == frame and summary(model)["Data"] in capsys.readouterr().out
 
 

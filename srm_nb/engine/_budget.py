@@ -10,13 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# %% ../../nbs/engine/08_budget.ipynb #13962478
+# %% ../../nbs/engine/08_budget.ipynb #995f0e1f
 @dataclass
 class Budget:
     "Sizes, in examples unless a comment says otherwise."
 
     # Pictures
-    largest_picture: int = 256 * 256  # Pixels. The pixels of 600 larger ones would take over a GiB
+    small_picture: int = 128 * 128  # Pixels. Up to this size the views cost little more than a crop
+    largest_picture: int = 512 * 512  # Pixels. The views of a larger one take over a tenth of a second
+    kept_pixels: int = 2**27  # Of all pictures that are not small: a GiB, as floats
     # Comparing kernels
     race: tuple[tuple[int, int], ...] = ((150, 3), (450, 2), (1350, 1))  # Samples, and kernels that go on
     compared: int = 2000  # Kernels that the user lists; a decomposition of so many takes a second

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['check_framable', 'to_one_size', 'read_images']
 
-# %% ../../nbs/io/12_one_size.ipynb #e08df459
+# %% ../../nbs/io/12_one_size.ipynb #3bdca0b4
 import os
 from math import isqrt, prod
 from pathlib import Path
@@ -20,7 +20,7 @@ from ._pictures import PictureFiles
 from ._read import checked_request, read_contents
 from ..pictures._cropping import FRAME, Framing, Grey
 from ..pictures._parts import framed
-from ..pictures._preparation import decoded
+from ..pictures._preparation import decoded, first_size
 
 # %% ../../nbs/io/12_one_size.ipynb #11e13a5a
 def check_framable(path: Path, images: Any, frame: Shape | None) -> None:
@@ -30,8 +30,9 @@ def check_framable(path: Path, images: Any, frame: Shape | None) -> None:
         )
     check_size(path, len(images), prod(frame or FRAME))
 
-# %% ../../nbs/io/12_one_size.ipynb #d232209d
-_LARGEST_KEPT = 128 * 128
+# %% ../../nbs/io/12_one_size.ipynb #37c0c516
+def _are_large(pictures: Any) -> bool:
+    return prod(first_size(pictures)) > 128 * 128
 
 
 def to_one_size(path: Path, images: Any, shape: Shape | None, crop: bool | None) -> np.ndarray:
@@ -40,7 +41,7 @@ def to_one_size(path: Path, images: Any, shape: Shape | None, crop: bool | None)
         images, shape = Grey()(images), None
         if images.ndim == 2 and fits(images.shape[1], None):  # Also those that look like no images
             images = images.reshape(len(images), isqrt(images.shape[1]), -1)
-    images = decoded(images, shape, "auto" if crop is None else crop, _LARGEST_KEPT)
+    images = decoded(images, shape, "auto" if crop is None else crop, _are_large)
     if not (crop or isinstance(images, PictureFiles)):
         return np.asarray(images)
     check_framable(path, images, shape)

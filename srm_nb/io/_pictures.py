@@ -106,7 +106,7 @@ def stacked(pictures: list[np.ndarray]) -> Any:
         pictures = [picture if picture.ndim == 3 else np.dstack([picture] * 3) for picture in pictures]
     return np.stack(pictures) if len({picture.shape for picture in pictures}) == 1 else pictures
 
-# %% ../../nbs/io/04_pictures.ipynb #d9d88942
+# %% ../../nbs/io/04_pictures.ipynb #d12d9aea
 def some_of(paths: Sequence[Path]) -> str:
     return str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
 
@@ -131,13 +131,12 @@ class PictureFiles(Undecoded):
         if len(positions):
             warn(f"Found no ink in {some_of([self.paths[k] for k in positions])}.")
 
-    def as_array(self, shape: tuple[int, ...] | None, largest: int | None = None) -> Any:
+    def as_array(self, shape: tuple[int, ...] | None, may_stay: bool = False) -> Any:
         images: list[np.ndarray] = []
         for path, image in zip(self.paths, tqdm(self, "Reading", delay=2, leave=False), strict=True):
             size = image.shape[:2]
-            if largest and (size != shape if shape else prod(size) > largest):
+            if size != (shape := shape or size) and may_stay:
                 return self
-            shape = shape or size
             if size != shape and (prod(size),) != shape:
                 advice = (
                     f"Train with crop=True (--crop), or resize to {SHAPE_OPTION} with crop=False (--no-crop)."

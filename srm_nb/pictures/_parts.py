@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WHOLE', 'Undecoded', 'survey', 'framed', 'part_of']
 
-# %% ../../nbs/pictures/13_parts.ipynb #04a6f846
+# %% ../../nbs/pictures/13_parts.ipynb #1b40d0e3
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -13,18 +13,18 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ..engine._blocks import Arrays, each_row, is_dask
+from ..engine._blocks import Arrays, each_row, is_dask, sum_blocks
 from ._checks import check_rows
 from ._cropping import Crop, Framing, grey_picture, resized
 from ._paper import is_ink_on_paper, tidy
 from ._stages import STAGES, Stage
 
-# %% ../../nbs/pictures/13_parts.ipynb #cd33566d
+# %% ../../nbs/pictures/13_parts.ipynb #43b01fd5
 class Undecoded(Sequence[np.ndarray]):
     "Pictures that are decoded one at a time."
 
-    def as_array(self, shape: tuple[int, ...] | None, largest: int | None = None) -> Any:
-        "One array of `shape`, or of their own size. With `largest`, any others stay as they are."
+    def as_array(self, shape: tuple[int, ...] | None, may_stay: bool = False) -> Any:
+        "One array of `shape`, or of their own size. Pictures of another are refused, unless all `may_stay`."
         raise NotImplementedError
 
     def warn_of_blanks(self, positions: np.ndarray) -> None:
@@ -44,12 +44,20 @@ def survey(pictures: Any) -> tuple[bool, bool]:
     on_paper = is_ink_on_paper(grey)
     return on_paper, not on_paper or all(np.array_equal(tidy(image), image) for image in grey)
 
-# %% ../../nbs/pictures/13_parts.ipynb #cbe29666
+# %% ../../nbs/pictures/13_parts.ipynb #92e64f93
 WHOLE = (32, 32)
+
+
+def _framed_block(stage: Framing, parts: Sequence[str], tidy_whole: bool, block: Arrays) -> list[Arrays]:
+    return [framed(stage, block["given"], parts, tidy_whole)]
 
 
 def framed(stage: Framing, pictures: Any, parts: Sequence[str] = (), tidy_whole: bool = False) -> Arrays:
     "The frames of `pictures` as `grey`, and their other `parts`."
+    if is_dask(pictures):  # Only the frames leave the workers
+        of_block = partial(_framed_block, stage, parts, tidy_whole)
+        blocks = sum_blocks(of_block, {"given": pictures}, np.arange(len(pictures)))
+        return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     made: dict[str, list[np.ndarray]] = {name: [] for name in ("grey", *parts)}
     for k in tqdm(range(len(pictures)), "Framing", delay=2, leave=False):
         picture = np.asarray(stage.folded(pictures[k]))
