@@ -98,12 +98,6 @@ CHANGES: dict[str, list[tuple[str, str, str, str]]] = {
             "_TEACHER_RIDGES = (0.05,)",
             "one ridge for the teacher",
         ),
-        (
-            "srm/_candidates",
-            "_earns_its_place",
-            "_earns_its_place = lambda *given, whole=_earns_its_place: whole(*given[:2], False)",
-            "local units stay beside a pool",
-        ),
     ],
 }
 

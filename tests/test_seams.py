@@ -230,6 +230,16 @@ def test_one_example_beyond_the_decomposition_is_still_exact(options, monkeypatc
         )
 
 
+def test_finalists_that_share_a_view_are_each_exact(monkeypatch):
+    for name, size in {"decomposed": 150, "least_landmarks": 50, "race": ((60, 4),)}.items():
+        monkeypatch.setattr(BUDGET, name, size)
+    model = SRMClassifier(gamma=(gamma for gamma in [1e-4])).fit(DIGITS[::10], LABELS[::10])
+    final = model.path_.query("examples == 200 and views != 'none'")
+    exact = SRMClassifier(views=final["views"], gamma=1e-4, n_landmarks=200).fit(DIGITS[::10], LABELS[::10])
+    assert len(final) > 1
+    np.testing.assert_allclose(sorted(final["loo_mse"]), sorted(exact.path_["loo_mse"]))
+
+
 def ink_in_rows(pictures):
     return np.array(
         [np.sum(np.asarray(picture, float)[6:14].reshape(8, -1) < 128, axis=1) for picture in pictures]

@@ -24,7 +24,7 @@ from ..kernels._feature_maps import FeatureMap, Machine, ViewMap
 from ..kernels._kernel import Inputs, Kernel, View
 from ..pictures._pictures import Pictures
 
-# %% ../../nbs/capacity/07_solvers.ipynb #68df01ed
+# %% ../../nbs/capacity/07_solvers.ipynb #8b53acb2
 Known = Mapping[View, tuple[ViewMap, np.ndarray]]
 
 
@@ -36,6 +36,7 @@ def fit_view(view: View, landmarks: Examples) -> tuple[ViewMap, np.ndarray]:
 
 def with_landmarks(kernel: Kernel, landmarks: Examples, known: Known) -> tuple[FeatureMap, np.ndarray]:
     "The `kernel` against some examples, and its values among them, as a new array."
+    known = {view: fitted for view, fitted in known.items() if len(fitted[1]) == len(landmarks)}
     maps, grams = zip(*(known.get(view) or fit_view(view, landmarks) for view in kernel.views), strict=True)
     gram = kernel.blend(dict(zip(kernel.views, grams, strict=True)))
     return FeatureMap(kernel, maps), gram.copy() if kernel in known else gram

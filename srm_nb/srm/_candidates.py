@@ -63,12 +63,12 @@ def _values(name: str, given: Any) -> list[Any] | None:
             raise ValueError(f"{name} must be {description}, not {value!r}")
     return sorted({kind(value) for value in values})
 
-# %% ../../nbs/srm/03_candidates.ipynb #8cfa8a9a
+# %% ../../nbs/srm/03_candidates.ipynb #b639601f
 Given = Mapping[str, Any]
 
 
 def checked(parameters: Given) -> Given:
-    "Each parameter's sorted values, or None for 'auto'."
+    "The parameters, with those that are searched as sorted values, or None for 'auto'."
     parameters = {"structure": "weight_decay", **parameters}
     criterion, count = parameters.get("criterion", "loo"), parameters.get("n_landmarks", "auto")
     if not isinstance(criterion, str) or criterion not in CRITERIA:
@@ -76,7 +76,9 @@ def checked(parameters: Given) -> Given:
     if not (count == "auto" or (isinstance(count, Integral) and int(count) >= 2)):
         raise ValueError(f"n_landmarks must be 'auto' or a whole number, 2 or more, not {count!r}")
     given = {name: _values(name, parameters.get(name, "auto")) for name in _RULES}
-    return given | {"criterion": criterion, "n_landmarks": None if count == "auto" else int(count)}
+    return (
+        parameters | given | {"criterion": criterion, "n_landmarks": None if count == "auto" else int(count)}
+    )
 
 # %% ../../nbs/srm/03_candidates.ipynb #f9bb9dc7
 Offer = tuple[Inputs, list[int], list[float]]  # With its automatic orders and compressions
@@ -136,14 +138,12 @@ def _formulas(parts: Collection[str], automatic: bool, matching: bool) -> dict[s
         }
     return formulas
 
-# %% ../../nbs/srm/03_candidates.ipynb #7b72c8c8
-def _earns_its_place(kernel: Kernel, matching: bool, pooled: bool) -> bool:
+# %% ../../nbs/srm/03_candidates.ipynb #d0a97353
+def _earns_its_place(kernel: Kernel, matching: bool) -> bool:
     own = kernel.parameters()
     if not matching:
         return not (own["normalise"] and own["beta"] == 1)  # That width wins only by luck
-    return bool(
-        own["compression"] == 1 and (own["beta"] == 2 and not pooled if own["local"] else not own["beta"])
-    )
+    return bool(own["compression"] == 1 and own["beta"] == 2 * own["local"])
 
 
 def _are_automatic(given: Given) -> bool:
@@ -159,7 +159,7 @@ def _blends(given: Given, views: Mapping[str, View]) -> list[Kernel]:
     ]
 
 
-def _with_blends(plain: Grid, given: Given, examples: Examples, pooled: bool) -> Grid:
+def _with_blends(plain: Grid, given: Given, examples: Examples) -> Grid:
     views = views_of(examples.X)
     if given["views"]:
         kernels = [*plain.kernels] * ("none" in given["views"]) + _blends(given, views)
@@ -168,7 +168,7 @@ def _with_blends(plain: Grid, given: Given, examples: Examples, pooled: bool) ->
     matching = len(examples) <= BUDGET.matched and not all(
         STRUCTURES[s].needs_folds for s in plain.structures
     )
-    kept = [kernel for kernel in plain.kernels if not automatic or _earns_its_place(kernel, matching, pooled)]
+    kept = [kernel for kernel in plain.kernels if not automatic or _earns_its_place(kernel, matching)]
     followed = {
         parse_blend(text, views): tuple(parse_blend(leader, views) for leader in leaders)
         for text, leaders in _formulas(list(examples.X.arrays)[1:], automatic, matching).items()
@@ -184,7 +184,7 @@ def parts_for(given: Given, has_features: bool) -> list[str]:
     added = [view.inputs.part for view in added_views() if str(view) in named]
     return ["whole", "colour", *sorted(set(added) - {"grey", "frame", "whole", "colour", "features"})]
 
-# %% ../../nbs/srm/03_candidates.ipynb #b792ac28
+# %% ../../nbs/srm/03_candidates.ipynb #0e3f1893
 _SOUND_DEFAULT = {"local": True, "normalise": True, "order": 2, "beta": 2.0, "compression": 1.0}
 _SOUND_BLENDS = {  # The first that is on offer is taken. Marks mislead in some scripts, so they count less.
     f"{_FRAMED} + features": f"{_FRAMED} + features",
@@ -206,9 +206,9 @@ def _sound_kernel(grid: Grid, given: Given, views: Mapping[str, View]) -> Kernel
     )
 
 
-def grid_for(given: Given, examples: Examples, pooled: bool = False) -> Grid:
+def grid_for(given: Given, examples: Examples) -> Grid:
     "The candidates that the parameters allow, and that these examples can judge at a fair cost."
-    grid = _with_blends(plain_grid(given, examples.X.shape), given, examples, pooled)
+    grid = _with_blends(plain_grid(given, examples.X.shape), given, examples)
     if is_blind(examples):
         kernel = _sound_kernel(grid, given, views_of(examples.X))
         return replace(grid, kernels={kernel: ()}, gammas=grid.gammas or [_SOUND_GAMMA])

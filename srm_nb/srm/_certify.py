@@ -73,7 +73,7 @@ def _shuffled(
     order = np.argsort(place, kind="stable")
     return by_content[order], place[order]
 
-# %% ../../nbs/srm/07_certify.ipynb #36ddfa88
+# %% ../../nbs/srm/07_certify.ipynb #c87345a3
 def _by_pac_bayes(
     preparation: Preparation, X: Pictures, y: np.ndarray, groups: np.ndarray, confidence: float, seed: int
 ) -> Certificate:
@@ -99,7 +99,9 @@ def _by_hold_out(
         raise ValueError(f"{cause}: give more examples of the rare class, or use method='pac_bayes'")
     parameters = SRMClassifier(image_shape=preparation.image_shape, random_state=seed).get_params()
     known = X.take(slice(cut, None))
-    fitted = train(parameters, preparation, known, y[cut:], groups=None if independent else groups[cut:])
+    fitted = train(
+        checked(parameters), preparation, known, y[cut:], groups=None if independent else groups[cut:]
+    )
     wrong = fitted.classes[fitted.machine.outputs(X.take(slice(cut))).argmax(axis=1)] != y[:cut]
     mistakes = int(wrong.sum()) if independent else float(np.sum(wrong / np.bincount(groups)[groups[:cut]]))
     bound = (

@@ -117,7 +117,7 @@ class _Results:
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")
 
-# %% ../../nbs/srm/06_classifier.ipynb #682750e8
+# %% ../../nbs/srm/06_classifier.ipynb #5a18b340
 class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A polynomial classifier whose capacity is chosen from the training set alone.
 
@@ -161,9 +161,9 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         unlabelled: Any = None,  # A pool of images like `X`, to learn from and to estimate the error for
     ) -> "SRMClassifier":
         "Search the structure, and keep the winner."
-        parts = parts_for(checked(vars(self)), self.features is not None)
+        parts = parts_for(given := checked(vars(self)), self.features is not None)
         preparation, pictures = prepare(X, self.image_shape, self.crop, parts, self.features)
-        self._fitted = train(vars(self), preparation, pictures, y, sample_weight, groups, unlabelled)
+        self._fitted = train(given, preparation, pictures, y, sample_weight, groups, unlabelled)
         return self
 
     def decision_function(self, X: Any) -> Any:

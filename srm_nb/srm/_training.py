@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['train']
 
-# %% ../../nbs/srm/05_training.ipynb #f7685ab0
-from collections.abc import Mapping
+# %% ../../nbs/srm/05_training.ipynb #cc900f0f
 from dataclasses import replace
 from typing import Any
 
@@ -26,7 +25,7 @@ from ..pictures._pictures import Pictures
 from ..pictures._preparation import Preparation
 from ._arrays import check_groups, check_labels
 from ._batches import with_scale_of
-from ._candidates import Given, checked, grid_for, parts_for, plain_grid, warn_at_edges
+from ._candidates import Given, grid_for, parts_for, plain_grid, warn_at_edges
 from ._fitted import Fitted
 from ._pool import Pool, is_usable, take_pool, taught
 from ._records import Evidence, HeldOutOutputs, PoolRecord, SearchRecord
@@ -112,15 +111,15 @@ def _row_by_row(
         labels[unused] = -1
     return HeldOutOutputs.of(outputs, labels, example_of_row, machine.weights)
 
-# %% ../../nbs/srm/05_training.ipynb #e22e1fb2
+# %% ../../nbs/srm/05_training.ipynb #a29a7cf4
 _LANDMARKS_USED = (
     "{:,} examples are too many for the exact solver, so {:,} of them served "
     "as Nystrom landmarks. Set n_landmarks to choose their number and silence this."
 )
 
 
-def _searched(given: Given, examples: Examples, pooled: bool) -> Choice:
-    choice = search(grid_for(given, examples, pooled), examples)
+def _searched(given: Given, examples: Examples) -> Choice:
+    choice = search(grid_for(given, examples), examples)
     warn_at_edges(given, choice.table.iloc[choice.row])
     if not (choice.learnt.exact or given["n_landmarks"]):
         warn(_LANDMARKS_USED.format(len(examples), choice.learnt.features.n_outputs))
@@ -138,9 +137,9 @@ def _for_pool(choice: Choice, given: Given, pool: Pool) -> tuple[Choice, Assessm
         PoolRecord(assessment.drawn, student.on_pool(pool.pictures), pool.rows, student.features),
     )
 
-# %% ../../nbs/srm/05_training.ipynb #fda0cc99
+# %% ../../nbs/srm/05_training.ipynb #7e1182dc
 def train(
-    parameters: Mapping[str, Any],  # The classifier's
+    given: Given,  # The classifier's parameters, checked
     preparation: Preparation,
     pictures: Pictures,
     y: Any,
@@ -148,9 +147,9 @@ def train(
     groups: Any = None,
     unlabelled: Any = None,
 ) -> Fitted:
-    "Search the candidates that the `parameters` allow."
-    given, seed = checked(parameters), check_random_state(parameters["random_state"]).randint(2**31 - 1)
-    classes, labels, weights = check_labels(y, len(pictures), sample_weight, parameters["class_weight"])
+    "Search the candidates that the parameters allow."
+    seed = check_random_state(given["random_state"]).randint(2**31 - 1)
+    classes, labels, weights = check_labels(y, len(pictures), sample_weight, given["class_weight"])
     group_names, groups = (None, None) if groups is None else check_groups(groups, weights)
     examples, example_of_row = distinct_examples(pictures, labels, weights, seed, groups)
     preparation = with_scale_of(preparation, examples)
@@ -158,7 +157,7 @@ def train(
     _warn_of_thin_evidence(examples, classes, groups is not None)
     pool = None if unlabelled is None else take_pool(preparation, unlabelled, examples, seed)
 
-    choice = _searched(given, examples, pool is not None)
+    choice = _searched(given, examples)
     assessment, pool_record = assess(choice), None
     served = preparation.serving([view.inputs.part for view in choice.learnt.features.kernel.views])
     novelty = Novelty.of(choice.learnt, assessment.outputs, preparation.pixel_scale)
