@@ -109,6 +109,7 @@ website:
           - experiments/30_two_papers.ipynb
           - experiments/31_accuracy.ipynb
           - experiments/32_beyond_digits.ipynb
+          - experiments/33_constants.ipynb
           - experiments/40_capacity.ipynb
           - experiments/41_criteria.ipynb
           - experiments/42_coverage.ipynb
