@@ -19,6 +19,8 @@ _WITHOUT_THE_DEFAULT = (
     "criteria",
     "gibbs",
     "reading",
+    "renderings",
+    "bound_factor",
 )  # No new default changes these
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .io._digits import load_digits as load_digits
     from .io._models import load_model as load_model
     from .io._models import save_model as save_model
+    from .io._pen_digits import load_pen_digits as load_pen_digits
     from .io._read import read_dataset as read_dataset
     from .io._one_size import read_images as read_images
     from .srm._certify import certify as certify
@@ -32,6 +33,7 @@ def _on_first_use(
 
 _HOMES = {
     "load_digits": ".io._digits",
+    "load_pen_digits": ".io._pen_digits",
     "SRMClassifier": ".srm._classifier",
     "certify": ".srm._certify",
     "suggest": ".srm._suggesting",

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['claims', 'reproduce']
 
-# %% ../../nbs/experiments/12_guyon_claims.ipynb #64942d63
+# %% ../../nbs/experiments/12_guyon_claims.ipynb #b4e1d72f
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ import pandas as pd
 from ._figure_1 import figure_1_curves, figure_1_paths, plot_against_capacity, plot_figure_1
 from ._results import write_figure, write_table
 from ._table_1 import best_rows, laid_out, table_1, table_1_paths
-from ..io._digits import load_digits
+from ..io._pen_digits import load_pen_digits
 
 # %% ../../nbs/experiments/12_guyon_claims.ipynb #f33a2754
 def _verdict(paper: float, ours: float, is_gain: bool) -> str:
@@ -66,10 +66,10 @@ def claims(figure_paths: pd.DataFrame, table_paths: pd.DataFrame, pixels: int) -
     judged = [(claim, paper, ours, _verdict(paper, ours, is_gain)) for claim, paper, ours, is_gain in rows]
     return pd.DataFrame(judged, columns=["claim", "paper", "measured", "holds"])
 
-# %% ../../nbs/experiments/12_guyon_claims.ipynb #c4ca88d5
+# %% ../../nbs/experiments/12_guyon_claims.ipynb #499f816d
 def reproduce(out: Path, data: tuple[np.ndarray, np.ndarray] | None = None) -> None:
-    "Figure 1, Table 1 and the claims, on the bundled digits or on the images and labels of `data`."
-    images, labels = load_digits() if data is None else data
+    "Figure 1, Table 1 and the claims, on the pen digits or on the images and labels of `data`."
+    images, labels = load_pen_digits()[:2] if data is None else data
     if images.ndim != 3:
         raise ValueError(
             f"smoothing needs images, but the data are rows of {images.shape[1]} numbers: give their shape"

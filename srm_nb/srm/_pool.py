@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Pool', 'take_pool', 'is_usable', 'taught']
 
-# %% ../../nbs/srm/11_pool.ipynb #5b4dce30
+# %% ../../nbs/srm/11_pool.ipynb #434f4a9d
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -22,8 +22,9 @@ from ..labelling._unlabelled import FromPool, Student
 from ..pictures._checks import check_pool
 from ..pictures._pictures import Pictures, fingerprints
 from ..pictures._preparation import Preparation, prepared_pool
-from ._batches import Familiarity, unlikeness
+from ._batches import unlikeness
 from ._candidates import Given
+from ..trust._familiarity import Novelty
 
 # %% ../../nbs/srm/11_pool.ipynb #cb5f4d79
 class Pool(NamedTuple):
@@ -50,11 +51,11 @@ def take_pool(preparation: Preparation, given: Any, examples: Examples, seed: in
     kept = np.sort(np.random.default_rng(seed).permutation(first[first >= 0])[: BUDGET.pool])
     return Pool(pictures.take(kept), rows[kept])
 
-# %% ../../nbs/srm/11_pool.ipynb #304c49c0
+# %% ../../nbs/srm/11_pool.ipynb #28cede4f
 _LEFT_OUT = "The unlabelled images were left out, since {}."
 
 
-def is_usable(pool: Pool, preparation: Preparation, familiarity: Familiarity | None) -> bool:
+def is_usable(pool: Pool, preparation: Preparation, familiarity: Novelty | None) -> bool:
     "Warns if it is not."
     if (count := len(pool.rows)) < BUDGET.least_pool:
         warn(_LEFT_OUT.format(f"only {count} of them differ from each other and from the labelled ones"))

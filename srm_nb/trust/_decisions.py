@@ -15,7 +15,7 @@ from scipy.special import betaincinv
 from ._diagnosis import rejection_curve
 from ._probabilities import Predictions
 
-# %% ../../nbs/trust/09_decisions.ipynb #bf2caa70
+# %% ../../nbs/trust/09_decisions.ipynb #ce9b4da8
 class Threshold(NamedTuple):
     confidence: float  # the least that is accepted; infinite if the target is out of reach
     accepted: float  # the share of the held-out images
@@ -25,7 +25,7 @@ class Threshold(NamedTuple):
 def choose_threshold(
     held_out: Predictions,
     target_error: float,
-    confidence: float,  # With which the target is met
+    confidence: float,  # The share of training sets on which the target should be met
     worth: float = 1.0,  # Of each image, in independent trials
 ) -> Threshold:
     "The lowest threshold above which the error is at most `target_error`."
