@@ -50,6 +50,7 @@ website:
           - capacity/03_structures.ipynb
           - capacity/04_leave_one_out.ipynb
           - capacity/05_criteria.ipynb
+          - capacity/18_effective_capacity.ipynb
           - pictures/02_smoothing.ipynb
           - kernels/03_polynomials.ipynb
           - guide/07_explore_capacity.ipynb
@@ -87,6 +88,7 @@ website:
           - stepwise/05_gibbs.ipynb
           - stepwise/06_simulation.ipynb
           - stepwise/07_svm.ipynb
+          - stepwise/08_quadratic_features.ipynb
       - section: Spending labels well
         contents:
           - labelling/02_learning_curves.ipynb
@@ -100,10 +102,15 @@ website:
           - experiments/10_figure_1.ipynb
           - experiments/11_table_1.ipynb
           - experiments/12_guyon_claims.ipynb
+          - experiments/13_other_digits.ipynb
+          - experiments/14_smoothing.ipynb
+          - experiments/15_bound_factor.ipynb
+          - experiments/17_multilayer.ipynb
           - experiments/20_gibbs_curves.ipynb
           - experiments/21_finite_size.ipynb
           - experiments/22_staircase.ipynb
           - experiments/23_svm_steps.ipynb
+          - experiments/26_quadratic_steps.ipynb
           - experiments/24_stepwise_claims.ipynb
           - experiments/25_sampler_speed.ipynb
           - experiments/30_two_papers.ipynb
@@ -161,6 +168,7 @@ website:
           - section: Inside the readers
             contents:
               - io/01_digits.ipynb
+              - io/02_pen_digits.ipynb
               - io/03_files.ipynb
               - io/14_parts.ipynb
               - io/04_pictures.ipynb

@@ -9,11 +9,11 @@ import pytest
 from run_notebooks import ROOT, SLOW_DIRECTIVE
 
 THEORY = {
-    "capacity": [0, 1, 2, 3, 4, 5, 9, 12, 13, 14, 15, 16],
+    "capacity": [0, 1, 2, 3, 4, 5, 9, 12, 13, 14, 15, 16, 18],
     "pictures": [2, 4, 5, 8, 10, 11],
     "kernels": [3, 9, 12, 13],
     "trust": [1, 2, 5, 6, 8, 9, 10, 11, 12],
-    "stepwise": [1, 2, 3, 4, 5, 6, 7],
+    "stepwise": [1, 2, 3, 4, 5, 6, 7, 8],
     "labelling": [2, 3, 4, 5],
 }
 CHAPTERS = [f"{folder}/{number:02}" for folder, numbers in THEORY.items() for number in numbers]

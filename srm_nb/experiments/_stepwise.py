@@ -28,12 +28,21 @@ from ..stepwise._model import ISOTROPIC, ToyModel
 from ..stepwise._regimes import least_slope, regimes
 from ..stepwise._replica import learning_curve
 
-# %% ../../nbs/experiments/24_stepwise_claims.ipynb #6679a246
+# %% ../../nbs/experiments/24_stepwise_claims.ipynb #d0a7c006
 Claim = tuple[str, str, str]
 
 
 def _claim(statement: str, measured: str, fully: bool | np.bool, partly: bool = False) -> Claim:
     return statement, measured, "yes" if fully else "partly" if partly else "no"
+
+
+def _second_descent(model: ToyModel) -> float:
+    "Where the log-log slope is half way from its flattest to the tail's 1, in units of alpha_0."
+    multiples = np.geomspace(1 - model.n_c, 30, 60)
+    errors = learning_curve(model, regimes(model).crossover * multiples).eps_g
+    slopes = -np.gradient(np.log(errors), np.log(multiples))
+    flattest = slopes.argmin()
+    return float(np.interp((slopes[flattest] + 1) / 2, slopes[flattest:], multiples[flattest:]))
 
 
 def _step_claims() -> list[Claim]:
@@ -46,7 +55,7 @@ def _step_claims() -> list[Claim]:
         learning_curve(ISOTROPIC, limits.speed_up * small).R / learning_curve(PAPER, small).R - 1
     )
     slope, flatter = least_slope(PAPER), least_slope(ToyModel(0.99, 1e-4))
-    meeting = limits.tail / limits.plateau
+    descent, clearer = (_second_descent(model) for model in (PAPER, ToyModel(0.99, 1e-4)))
     return [
         _claim("Q* = n_c gives Q = Q*, q = R", f"equal to {asymmetry:.0e}", asymmetry < 1e-8),
         _claim(
@@ -67,8 +76,9 @@ def _step_claims() -> list[Claim]:
         ),
         _claim(
             f"crossover at alpha_0 = {limits.crossover:.2f}",
-            f"the tail meets the plateau at {meeting:.2f}",
-            abs(meeting / limits.crossover - 1) < 0.05,
+            f"the curve steepens at {descent:.2f} alpha_0; {clearer:.2f} with n_c = 0.99",
+            abs(descent - 1) < 0.25,
+            partly=abs(clearer - 1) < 0.25,
         ),
     ]
 
@@ -88,13 +98,16 @@ def _teacher_claims() -> list[Claim]:
         ),
     ]
 
-# %% ../../nbs/experiments/24_stepwise_claims.ipynb #8c808f71
+# %% ../../nbs/experiments/24_stepwise_claims.ipynb #24d0a10f
 def claims(gaps: pd.DataFrame, svms: pd.DataFrame) -> pd.DataFrame:
     "The paper's claims, given the tables of `finite_size_gaps` and `svm_curves`."
     lines = extrapolate(gaps)
     worst = lines.loc[(lines.limit / lines.limit_se).abs().idxmax()]
-    early = svms[svms.examples == 8 * N_INPUTS].set_index(["teacher", "g"])
-    scaled, error = early.loc["quadratic", "1/N²"], early.error["linear"]
+    scaled = svms.query("teacher == 'quadratic' and g == '1/N²'")
+    lag = scaled[scaled.linear_overlap > 0.9].iloc[0]
+    errors = svms.query("teacher == 'linear'").pivot(index="examples", columns="g", values="error")
+    harm = errors["1/N²"] / errors["0"]
+    early_harm = harm.loc[: 8 * N_INPUTS].max()
     rows = [
         _claim(
             "replica symmetry holds",
@@ -105,14 +118,14 @@ def claims(gaps: pd.DataFrame, svms: pd.DataFrame) -> pd.DataFrame:
         *_teacher_claims(),
         _claim(
             "scaled SVMs learn low orders first",
-            f"overlaps {scaled.linear_overlap:.2f} linear, {scaled.quadratic_overlap:.2f} quadratic",
-            scaled.linear_overlap > 0.9 and scaled.quadratic_overlap < 0.5,
+            f"P = {lag.examples}: overlaps {lag.linear_overlap:.2f} and {lag.quadratic_overlap:.2f}",
+            lag.quadratic_overlap < 0.5 and (scaled.linear_overlap > scaled.quadratic_overlap).all(),
         ),
         _claim(
             "useless scaled orders do no harm",
-            f"error {error['1/N²']:.3f}; without them {error['0']:.3f}, unscaled {error['1']:.3f}",
-            error["1/N²"] < 1.25 * error["0"],
-            partly=error["1/N²"] < error["1"] / 2,
+            f"error x {early_harm:.2f} up to P = 8N, x {harm.max():.2f} at P = {harm.idxmax()}",
+            harm.max() < 1.25,
+            partly=early_harm < 1.25,
         ),
     ]
     return pd.DataFrame(rows, columns=["claim", "measured", "holds"])
