@@ -66,6 +66,10 @@ website:
           - pictures/08_paper.ipynb
           - kernels/12_views.ipynb
           - kernels/13_blends.ipynb
+          - pictures/15_scattering.ipynb
+          - pictures/16_textures.ipynb
+          - kernels/14_symmetry.ipynb
+          - kernels/15_invariants.ipynb
       - section: An error figure to trust
         contents:
           - trust/01_error_estimate.ipynb
@@ -140,6 +144,10 @@ website:
               - pictures/12_checks.ipynb
               - pictures/13_parts.ipynb
               - pictures/09_own_features.ipynb
+              - pictures/17_networks.ipynb
+              - pictures/18_moves.ipynb
+              - pictures/19_surroundings.ipynb
+              - pictures/20_white.ipynb
               - pictures/03_pixel_scale.ipynb
               - pictures/14_preparation.ipynb
               - kernels/01_kernel.ipynb
@@ -172,6 +180,7 @@ website:
               - io/03_files.ipynb
               - io/14_parts.ipynb
               - io/04_pictures.ipynb
+              - io/17_deep_pictures.ipynb
               - io/16_folders.ipynb
               - io/05_arrays.ipynb
               - io/06_tables.ipynb
@@ -207,5 +216,6 @@ website:
               - engine/06_memory.ipynb
               - engine/07_lanes.ipynb
               - engine/08_budget.ipynb
+              - engine/09_extras.ipynb
               - support/01_style.ipynb
               - experiments/02_results.ipynb

@@ -10,7 +10,7 @@ from benchmarks._stamps import stale_tables
 names = [m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)]) if not m.name.startswith("_")]
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", default=names, help=f"any of: {', '.join(names)}")
-parser.add_argument("--data", type=Path, help="a folder that holds mnist/, usps/, semeion/ and shapes/")
+parser.add_argument("--data", type=Path, help="a folder of the data sets, each in a folder of its own")
 parser.add_argument("--stale", action="store_true", help="only list the tables whose probes have changed")
 arguments = parser.parse_args()
 if arguments.stale:

@@ -56,10 +56,20 @@ def _answers(folder: str) -> list[float]:
         return [float(answer) for answer in answers]
 
 
+@cache
+def _on_large_pictures() -> list[float]:
+    images, labels = (part[::25] for part in load_digits())
+    with warnings.catch_warnings(action="ignore"):
+        model = SRMClassifier().fit(np.tile(images, (1, 3, 3)), labels)
+    return [float(model.path_["loo_mse"].mean()), model.error_interval_[1]]
+
+
 def probes(table: str) -> list[float]:
     """They change when the default classifier does, and then the table must be measured again."""
     if table in _WITHOUT_THE_DEFAULT:
         return []
+    if table.startswith("fields"):
+        return _on_large_pictures()
     return _answers("srm") + (_answers("labelling") if table.startswith(_OF_LABELLING) else [])
 
 

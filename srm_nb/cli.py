@@ -24,7 +24,7 @@ from .io._writing import check_outputs, printable, write_whole
 if TYPE_CHECKING:
     from srm_nb.app._answers import Answer
 
-# %% ../nbs/app/04_cli.ipynb #30af9a61
+# %% ../nbs/app/04_cli.ipynb #a3249f42
 def _fit(options: argparse.Namespace) -> None:
     outputs = {"model": options.out, "report": options.report, "list of suspects": options.suspects}
     check_outputs(outputs, [options.data, options.labels, options.unlabelled, Path(options.groups or ".")])
@@ -39,6 +39,7 @@ def _fit(options: argparse.Namespace) -> None:
 
     n_landmarks = "auto" if options.n_landmarks is None else options.n_landmarks
     model = SRMClassifier(n_landmarks=n_landmarks, class_weight="balanced" if options.balanced else None)
+    model.set_params(features=options.features, symmetry=options.symmetry, views=options.views)
     if options.crop is not None:
         model.set_params(crop=options.crop)
     if isinstance(found.images, Sequence) and shape:
@@ -103,14 +104,16 @@ def _predict(options: argparse.Namespace) -> None:
             promise = f"at most {100 * options.target_error:g}% wrong at {_TARGET_CONFIDENCE:.0%} confidence"
             say(f"Accepted {accepted / len(found):.1%}, from the threshold {least:.4f}, with {promise}")
 
-# %% ../nbs/app/04_cli.ipynb #8ac19a09
+# %% ../nbs/app/04_cli.ipynb #1d91ce0c
 def _suggest(options: argparse.Namespace) -> None:
     from srm_nb.app._answers import Answer, answers, write_suggestions
     from srm_nb.app._sorting import check_sortable, not_yet_in
     from srm_nb.io._models import read_model
     from srm_nb.pictures._preparation import prepare
-    from srm_nb.srm._suggesting import check_count, first_batch, next_batch
+    from srm_nb.srm._suggesting import FIRST_PARTS, check_count, first_batch, next_batch
 
+    if options.model and options.features:
+        raise ValueError("--features is for a first batch. A model suggests by the features that it has.")
     fitted = read_model(options.model)[0] if options.model else None
     pool, count = read(options.data, options, fitted.preparation if fitted else None), options.count
     check_count(count, len(pool.sources))
@@ -127,7 +130,9 @@ def _suggest(options: argparse.Namespace) -> None:
         with warnings.catch_warnings(action="ignore"):  # A doubtful batch is unfamiliar by design
             found = list(answers(fitted, pictures.take(chosen), [pool.sources[k] for k in chosen], 0, 1))
     else:
-        _, pictures = prepare(in_colour(pool.images), options.image_shape, parts=["whole", "colour"])
+        _, pictures = prepare(
+            in_colour(pool.images), options.image_shape, parts=FIRST_PARTS, features=options.features
+        )
         chosen = first_batch(pictures, count, options.seed)
         found = [Answer(pool.sources[k], [], [], doubtful=True, stranger=False) for k in chosen]
     classes: Any = fitted.classes if fitted else []
@@ -185,7 +190,7 @@ def _reproduce(options: argparse.Namespace) -> None:
         _stepwise.reproduce(options.out)
     say(f"Wrote tables and figures to {options.out}")
 
-# %% ../nbs/app/04_cli.ipynb #dcb575d5
+# %% ../nbs/app/04_cli.ipynb #523e4389
 _COMMANDS = {
     "fit": _fit,
     "predict": _predict,
@@ -218,7 +223,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (OSError, ValueError, MemoryError) as error:
+    except (OSError, ValueError, MemoryError, ImportError) as error:
         cause = (
             f"{error.filename}: {error.strerror}."
             if isinstance(error, OSError) and error.filename

@@ -2,11 +2,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from srm_nb import load_pen_digits
 from srm_nb.experiments._guyon import reproduce
 from srm_nb.experiments._table_1 import table_1, table_1_paths
 
 
-def test_table_1_on_the_bundled_digits(digits):
+def test_smoothing_helps_the_pen_digits_as_in_table_1():
+    images, labels, writers = load_pen_digits()
+    assert images.shape == (1200, 16, 16) and set(np.unique(images)) == {0, 1}
+    assert (pd.crosstab(writers, labels).to_numpy() == np.full((12, 10), 10)).all()
+    table = table_1(table_1_paths(images, labels, splits=2)).query("gamma == 'best on test set'")
+    error = table.set_index(["order", "beta"])["test_error"]
+    assert error[1, 0] > 1.3 * error[1, 2] > 3 * error[2, 1]
+
+
+def test_table_1_on_the_thick_digits(digits):
     error = table_1(table_1_paths(*digits, splits=3)).set_index(["gamma", "order", "beta"])["test_error"]
     assert 10 < error["0+", 1, 0] < 16
     assert 5 < error["leave-one-out", 1, 0] < 9

@@ -74,9 +74,12 @@ def _add_reading_options(command: argparse.ArgumentParser, labelled: bool, train
         explanation = "crop to the ink, or else resize to --image-shape (default: fit tries both if need be)"
         add("--crop", action=argparse.BooleanOptionalAction, help=explanation)
 
-# %% ../../nbs/app/08_arguments.ipynb #e9afb460
+# %% ../../nbs/app/08_arguments.ipynb #93c837ab
 _FILES = "an IDX, CSV, TSV, whitespace, LIBSVM or .npz file, compressed or not"
 _LABELLED = f"a folder or archive with a subfolder of pictures for each class, or {_FILES}"
+
+
+_FEATURES: dict[str, Any] = {"metavar": "NAME", "help": "a pretrained network: dinov2, a Hub id or a folder"}
 
 
 def _fit_arguments(command: argparse.ArgumentParser) -> None:
@@ -95,6 +98,19 @@ def _fit_arguments(command: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="DATA",
         help="images to learn from too, and to estimate the error for",
+    )
+    add("--features", **_FEATURES)
+    add(
+        "--symmetry",
+        default="auto",
+        choices=["auto", "none", "flips", "rotations"],
+        help="what never changes the class (default: auto, which tries each)",
+    )
+    add(
+        "--views",
+        default="auto",
+        metavar="BLEND",
+        help="what to look at, such as 'upright + centred' for ink alone",
     )
     add("--plain", action="store_true", help="the rows are plain features, even if their length is a square")
     add("--balanced", action="store_true", help="let each class count alike, however few images it has")
@@ -130,7 +146,7 @@ def _evaluate_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument("model", **_MODEL)
     command.add_argument("data", type=Path, metavar="DATA", help=_LABELLED)
 
-# %% ../../nbs/app/08_arguments.ipynb #24c93328
+# %% ../../nbs/app/08_arguments.ipynb #44ebaaa8
 def _suggest_arguments(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("data", type=Path, metavar="DATA", help=f"the pool: a folder of pictures, or {_FILES}")
@@ -142,6 +158,7 @@ def _suggest_arguments(command: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="also copy each picture into a subfolder for its guessed class",
     )
+    add("--features", **_FEATURES)
     add("--seed", type=_count, default=1, metavar="N", help="of the clustering (default: 1)")
 
 # %% ../../nbs/app/08_arguments.ipynb #8d666bfb

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['error_in_words', 'summary', 'report']
 
-# %% ../../nbs/app/03_report.ipynb #3b1c0aea
+# %% ../../nbs/app/03_report.ipynb #12f17ecf
 import base64
 import html
 import io
@@ -23,6 +23,8 @@ from .. import __version__
 from ..io._files import by
 from ..io._writing import printable
 from ..kernels._kernel import Kernel
+from ..pictures._checks import channels_of
+from ..pictures._cropping import brightness
 from ..pictures._paper import Tidy
 from ..pictures._parts import WHOLE
 from ..pictures._preparation import Preparation
@@ -74,7 +76,7 @@ def _evidence(model: SRMClassifier) -> dict[str, str]:
     recall = error_in_words(worst.recall, (worst.recall_low, worst.recall_high))
     return facts | {"Lowest recall": f"{recall}, of class {printable(worst.Index)}"}
 
-# %% ../../nbs/app/03_report.ipynb #c6e03e19
+# %% ../../nbs/app/03_report.ipynb #4aa124b2
 def _as_read(preparation: Preparation, kernel: Kernel) -> str:
     "What is done to the parts of a picture that the `kernel` reads."
     if not preparation.image_shape:
@@ -90,20 +92,39 @@ def _as_read(preparation: Preparation, kernel: Kernel) -> str:
     return "; ".join(texts) or "pictures as given"
 
 
+_HIGH_ERROR = 0.1
+
+
+def _advice(fitted: Fitted) -> dict[str, str]:
+    preparation = fitted.preparation
+    if network := preparation.network:
+        return {
+            "Network": printable(network.name)
+            + ", tried and not chosen" * ("features" not in preparation.parts)
+        }
+    if not (fitted.error_estimate > _HIGH_ERROR and preparation.image_shape) or preparation.own_features:
+        return {}
+    return {"To try": "more labels; for photographs, a pretrained network with --features dinov2"}
+
+
 def summary(model: SRMClassifier) -> dict[str, str]:
     "The data, the choice and the estimated error of a fitted classifier."
     fitted = fitted_of(model)
     preparation, kernel, search = fitted.preparation, fitted.machine.features.kernel, fitted.search
     structure, gamma = search.best_params["structure"].replace("_", " "), search.best_params["gamma"]
-    return {
-        "Data": f"{fitted.n_rows:,} images in {len(fitted.classes):,} classes, "
-        + _as_read(preparation, kernel),
-        "Classes": _class_names(fitted.classes),
-        "Inputs": kernel.describe_inputs() or ("pixels" if preparation.image_shape else "as given"),
-        "Classifier": f"{kernel.describe()}, {structure} with gamma {gamma:.2g}",
-        "Capacity": f"{search.capacity:.0f}, the choice among {len(search.path):,} candidates",
-        "Estimated error": error_in_words(fitted.error_estimate, fitted.error_interval),
-    } | _evidence(model)
+    return (
+        {
+            "Data": f"{fitted.n_rows:,} images in {len(fitted.classes):,} classes, "
+            + _as_read(preparation, kernel),
+            "Classes": _class_names(fitted.classes),
+            "Inputs": kernel.describe_inputs() or ("pixels" if preparation.image_shape else "as given"),
+            "Classifier": f"{kernel.describe()}, {structure} with gamma {gamma:.2g}",
+            "Capacity": f"{search.capacity:.0f}, the choice among {len(search.path):,} candidates",
+            "Estimated error": error_in_words(fitted.error_estimate, fitted.error_interval),
+        }
+        | _evidence(model)
+        | _advice(fitted)
+    )
 
 # %% ../../nbs/app/03_report.ipynb #90a4dd97
 def _text(value: object) -> str:
@@ -177,9 +198,9 @@ def _target_table(fitted: Fitted) -> str:
         rows.append([f"{target:g}", *([f"{share:.0%}", f"{least:.4f}"] if share else ["out of reach", "–"])])
     return _table(["Target error", "Images accepted", "Least confidence"], rows)
 
-# %% ../../nbs/app/03_report.ipynb #d20686a7
+# %% ../../nbs/app/03_report.ipynb #52563ec7
 def _thumbnail(image: np.ndarray) -> io.BytesIO:
-    levels = np.atleast_2d(image).astype(float)
+    levels = np.atleast_2d(np.asarray(image if channels_of(image) == 3 else brightness(image), float))
     levels = 255 * (levels - levels.min()) / (np.ptp(levels) or 1)
     picture = Image.fromarray(
         levels.astype(np.uint8)[..., 0] if levels.shape[2:] == (1,) else levels.astype(np.uint8)

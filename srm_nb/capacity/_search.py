@@ -54,7 +54,7 @@ def _traces(grid: Grid, examples: Examples, ridges: Mapping[Kernel, float]) -> I
     least = min(map(min, followers.values()), default=0)
     yield from traces([kernel for kernel, own in followers.items() if max(own) <= _HOPEFUL * least])
 
-# %% ../../nbs/capacity/12_search.ipynb #3b98c895
+# %% ../../nbs/capacity/12_search.ipynb #d974258a
 @dataclass(frozen=True)
 class Choice:
     "The outcome of a search."
@@ -67,7 +67,9 @@ class Choice:
 
 
 def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables, ignore_index=True).fillna({"stages": "auto", "views": "none"})
+    return pd.concat(tables, ignore_index=True).fillna(
+        {"stages": "auto", "views": "none", "symmetry": "none"}
+    )
 
 
 def _compare(

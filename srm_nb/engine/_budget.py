@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# %% ../../nbs/engine/08_budget.ipynb #995f0e1f
+# %% ../../nbs/engine/08_budget.ipynb #276026f7
 @dataclass
 class Budget:
     "Sizes, in examples unless a comment says otherwise."
@@ -19,6 +19,8 @@ class Budget:
     small_picture: int = 128 * 128  # Pixels. Up to this size the views cost little more than a crop
     largest_picture: int = 512 * 512  # Pixels. The views of a larger one take over a tenth of a second
     kept_pixels: int = 2**27  # Of all pictures that are not small: a GiB, as floats
+    character: int = 32 * 32  # Pixels. A smaller grey picture is hardly wider than the coarsest wavelet
+    scattered_side: int = 256  # Pixels. Scattering so large a picture takes a hundredth of a second
     # Comparing kernels
     race: tuple[tuple[int, int], ...] = ((150, 3), (450, 2), (1350, 1))  # Samples, and kernels that go on
     compared: int = 2000  # Kernels that the user lists; a decomposition of so many takes a second

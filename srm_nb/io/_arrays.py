@@ -6,7 +6,7 @@
 __all__ = ['Arrays', 'is_idx', 'read_idx', 'idx_labels_beside', 'is_numpy', 'read_numpy', 'array_labels', 'array_examples',
            'numpy_examples']
 
-# %% ../../nbs/io/05_arrays.ipynb #c7d4dd73
+# %% ../../nbs/io/05_arrays.ipynb #544664cb
 import io
 import math
 import re
@@ -36,6 +36,7 @@ from srm_nb.io._files import (
 )
 from ._parts import PART_COLUMN, choose_part, role, without_role
 from ._pictures import is_picture
+from ..pictures._checks import has_channels_first
 from ..pictures._cropping import brightness
 
 # %% ../../nbs/io/05_arrays.ipynb #e93d22c6
@@ -184,14 +185,14 @@ def array_labels(path: Path, labels: np.ndarray, count: int | None = None, what:
         return np.char.decode(labels, "utf-8", "backslashreplace")
     return labels.astype(np.int64) if labels.dtype.kind in "iu" else labels
 
-# %% ../../nbs/io/05_arrays.ipynb #67e1af19
+# %% ../../nbs/io/05_arrays.ipynb #433e9808
 def _channels_last(path: Path, images: np.ndarray) -> np.ndarray:
     "`images` as rows, as grey images, or as colour images with the channels last."
-    if images.ndim == 4 and images.shape[3] not in (1, 3):
+    if images.ndim == 4 and has_channels_first(images.shape[1:]):
         images = np.moveaxis(images, 1, 3)
     if images.shape[3:] == (1,):
         images = images[..., 0]
-    if images.ndim < 2 or images.shape[3:] not in [(), (3,)] or images.dtype.kind not in "biuf":
+    if not 2 <= images.ndim <= 4 or images.dtype.kind not in "biuf":
         raise ValueError(
             f"{path}: holds {by(images.shape)} values of type {images.dtype}, which are not images."
         )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT_VERSION', 'RECORDS', 'save_model', 'read_model', 'load_model']
 
-# %% ../../nbs/io/11_models.ipynb #c73c6af8
+# %% ../../nbs/io/11_models.ipynb #355d559e
 import io
 import json
 import os
@@ -28,6 +28,7 @@ from ._writing import write_whole
 from ..kernels._feature_maps import FeatureMap, Machine, ViewMap
 from ..kernels._kernel import KERNELS, Inputs
 from ..labelling._sample import Sample
+from ..pictures._networks import Network
 from ..pictures._own_features import OwnFeatures
 from ..pictures._pixel_scale import PixelScale
 from ..pictures._preparation import Preparation
@@ -40,13 +41,14 @@ from ..trust._probabilities import Predictions
 if TYPE_CHECKING:
     from srm_nb.srm._classifier import SRMClassifier
 
-# %% ../../nbs/io/11_models.ipynb #34f77ef8
+# %% ../../nbs/io/11_models.ipynb #8b30d684
 FORMAT_VERSION = 3
 RECORDS: dict[str, type] = {
     "fitted": Fitted,
     "preparation": Preparation,
     "pixel_scale": PixelScale,
     "own_features": OwnFeatures,
+    "network": Network,
     "machine": Machine,
     "feature_map": FeatureMap,
     "view_map": ViewMap,
@@ -157,7 +159,7 @@ _READERS: dict[int, Callable[..., tuple[Fitted, dict[str, Any]]]] = {
     3: partial(_from_tree, _TAGGED),
 }
 
-# %% ../../nbs/io/11_models.ipynb #ac25752b
+# %% ../../nbs/io/11_models.ipynb #3b472a73
 def _check_shapes(fitted: Fitted) -> None:
     machine, features, n_classes = fitted.machine, fitted.machine.features, len(fitted.classes)
 
@@ -169,6 +171,8 @@ def _check_shapes(fitted: Fitted) -> None:
     ]
     for each in () if features.explicit else features.maps:
         expected.append(("landmarks", each.landmarks, (features.n_outputs, len(each.centre))))
+    for each in features.maps:
+        expected.append(("scale", np.asarray(each.scale), np.shape(each.scale) and each.centre.shape))
     if pixel_scale := fitted.preparation.pixel_scale:
         expected.append(("pattern", pixel_scale.pattern, (fitted.preparation.n_features,)))
     for name, array, shape in expected:
@@ -177,6 +181,10 @@ def _check_shapes(fitted: Fitted) -> None:
 
 
 def _with_features(file: Path, fitted: Fitted, features: Any) -> Fitted:
+    if network := fitted.preparation.network:
+        if "features" not in fitted.preparation.parts:  # It lost the search, and is never run
+            return fitted
+        return replace(fitted, preparation=replace(fitted.preparation, network=network.checked(features)))
     if (own := fitted.preparation.own_features) is None:
         if features is not None:
             raise ValueError(f"{file}: was fitted without features=, so it takes none.")
@@ -188,7 +196,7 @@ def _with_features(file: Path, fitted: Fitted, features: Any) -> Fitted:
         )
     return replace(fitted, preparation=replace(fitted.preparation, own_features=own.given_again(features)))
 
-# %% ../../nbs/io/11_models.ipynb #3348dd9e
+# %% ../../nbs/io/11_models.ipynb #0f374df3
 def read_model(file: Path, features: Any = None) -> tuple[Fitted, dict[str, Any]]:
     "The model in a file of any format, and the parameters of its estimator."
     with opened(file) as stream:
@@ -214,7 +222,7 @@ def read_model(file: Path, features: Any = None) -> tuple[Fitted, dict[str, Any]
 
 def load_model(
     path: str | os.PathLike[str],  # A file that `save_model` wrote, in this release or an earlier one
-    features: Any = None,  # The model's `features_`, if it was fitted with `features`
+    features: Any = None,  # The model's function, if it has one; or the folder to which its network has moved
 ) -> "SRMClassifier":
     "The fitted classifier in a model file."
     from srm_nb.srm._classifier import SRMClassifier, estimator_of
@@ -224,4 +232,7 @@ def load_model(
         raise ValueError(
             f"{file}: has the parameter {min(unknown)!r}, which is newer than this release. Upgrade srm-nb."
         )
-    return estimator_of(fitted, parameters | {"features": features})
+    return estimator_of(
+        fitted,
+        parameters | {"features": network.name if (network := fitted.preparation.network) else features},
+    )

@@ -17,23 +17,23 @@ from ..engine._compile import compiled
 from ._kernel import Kernel, View
 from ..pictures._pictures import Pictures
 
-# %% ../../nbs/kernels/07_feature_maps.ipynb #02dfa508
+# %% ../../nbs/kernels/07_feature_maps.ipynb #e7b24a66
 @compiled
-def _shift_and_scale(inputs: np.ndarray, centre: np.ndarray, scale: float, result: np.ndarray) -> None:
+def _shift_and_scale(inputs: np.ndarray, centre: np.ndarray, scale: np.ndarray, result: np.ndarray) -> None:
     if inputs.shape[1] != len(centre):  # compiled loops do not check their indices
         raise ValueError("the rows do not have the length of those in training")
     for k in range(len(inputs)):
         for j in range(len(centre)):
-            result[k, j] = (inputs[k, j] - centre[j]) / scale
+            result[k, j] = (inputs[k, j] - centre[j]) / scale[j]
 
-# %% ../../nbs/kernels/07_feature_maps.ipynb #e88d193a
+# %% ../../nbs/kernels/07_feature_maps.ipynb #867cafdf
 @dataclass(frozen=True)
 class ViewMap:
     "A view, with the standardised inputs of its landmarks."
 
     view: View
     centre: np.ndarray
-    scale: float
+    scale: float | np.ndarray
     landmarks: np.ndarray
 
     @classmethod
@@ -44,7 +44,7 @@ class ViewMap:
     def standard_inputs(self, pictures: Any) -> np.ndarray:
         raw = self.view.inputs(pictures)
         standard = np.empty(raw.shape)  # NumPy gets large arrays from the system faster than numba does
-        _shift_and_scale(raw, self.centre, self.scale, standard)
+        _shift_and_scale(raw, self.centre, np.full(len(self.centre), self.scale), standard)
         with np.errstate(over="ignore"):  # The caller refuses outputs that are not finite
             return standard.astype(self.view.stored_as, copy=False)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KERNELS', 'Inputs', 'standardise', 'Kernel', 'View']
 
-# %% ../../nbs/kernels/01_kernel.ipynb #d732be4b
+# %% ../../nbs/kernels/01_kernel.ipynb #abb7ddb2
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..pictures._moves import SYMMETRIES
 from ..pictures._pictures import Pictures
 from ..pictures._stages import Stage, run_stages
 
@@ -44,7 +45,7 @@ def standardise(inputs: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.
     centred /= scale
     return centred, inputs[0] + shift, scale
 
-# %% ../../nbs/kernels/01_kernel.ipynb #fc6c0554
+# %% ../../nbs/kernels/01_kernel.ipynb #b41a5573
 KERNELS: dict[str, type["Kernel"]] = {}
 
 
@@ -86,6 +87,7 @@ class Kernel:
             "views": str(self),
             "order": 1,
             "compression": 1.0,
+            "symmetry": min((view.symmetry for view in self.views), key=SYMMETRIES.index, default="none"),
         }
 
     def describe_inputs(self) -> str:
@@ -95,13 +97,14 @@ class Kernel:
         "A few words for the report."
         return ", ".join(f"{view.kind} kernel on {view}" for view in self.views)
 
-# %% ../../nbs/kernels/01_kernel.ipynb #9a9bb5c0
+# %% ../../nbs/kernels/01_kernel.ipynb #6b996e92
 @dataclass(frozen=True)
 class View(Kernel):
     "A kernel on one set of inputs."
 
     inputs: Inputs = field(default_factory=Inputs)
     name: str = field(default="", kw_only=True)  # In a formula; by default, its kind
+    symmetry: str = field(default="none", kw_only=True)  # The largest group that it ignores
     stored_as: ClassVar[type] = np.float64  # Standardised inputs are rounded to this
     costly: ClassVar[bool] = False  # Whether it takes many times as long as a product of its inputs
 
@@ -115,7 +118,8 @@ class View(Kernel):
     def blend(self, values: Mapping["View", np.ndarray]) -> np.ndarray:
         return values[self]
 
-    def standardised(self, inputs: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    def standardised(self, inputs: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
+        "The standard inputs, their centre, and one scale for all of them or one for each."
         return standardise(inputs, weights)
 
     def points(self, standard: np.ndarray) -> Any:

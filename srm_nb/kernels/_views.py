@@ -5,15 +5,17 @@
 # %% auto #0
 __all__ = ['Quadratic', 'Patch', 'added_views', 'views_of']
 
-# %% ../../nbs/kernels/12_views.ipynb #423b4dd1
+# %% ../../nbs/kernels/12_views.ipynb #97323562
 from dataclasses import dataclass
 
 import numpy as np
 
+from ._invariants import OF_SCATTERING, Cauchy, hues_view
 from ._kernel import KERNELS, Inputs, View, standardise
 from ._paper_kernel import Polynomial, usual_inputs
 from ._patches import Cells, Patches
 from ._polynomials import polynomial_kernel, squared_lengths
+from ._symmetry import Averaged
 from ..pictures._cropping import Framing
 from ..pictures._local_units import Enlarge, LocalUnits
 from ..pictures._marks import Centred, Marks, Placement
@@ -60,7 +62,7 @@ class Patch(View, kind="patch"):
     def own(self, points: Patches) -> np.ndarray:
         return np.ones(len(points.lengths))
 
-# %% ../../nbs/kernels/12_views.ipynb #7b3e416c
+# %% ../../nbs/kernels/12_views.ipynb #823eeeb4
 _SMALL = Framing(WHOLE), Enlarge()
 _OF_IMAGES = [
     Quadratic(usual_inputs(True, True, 2.0), name="upright"),
@@ -75,14 +77,16 @@ _OF_IMAGES = [
 
 def added_views() -> list[View]:
     "One view of each kind that is not the package's own."
-    own = Polynomial, Quadratic, Patch
+    own = Polynomial, Quadratic, Patch, Cauchy, Averaged
     return [kind() for kind in KERNELS.values() if issubclass(kind, View) and kind not in own]
 
 
 def views_of(pictures: Pictures) -> dict[str, View]:
     "The views that these pictures allow."
-    extras = [
+    extras: list[View] = [
         Quadratic(Inputs(name), name=name) for name in ("colour", "features") if name in pictures.arrays
     ]
+    extras += OF_SCATTERING * ("scattering" in pictures.arrays)
+    extras += [hues_view(pictures.arrays["hues"].shape[1])] if "hues" in pictures.arrays else []
     views = [Quadratic(name="pixels"), *_OF_IMAGES * (len(pictures.shape) == 2), *extras, *added_views()]
     return {str(view): view for view in views}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FRAME', 'brightness', 'grey_picture', 'Grey', 'resized', 'Framing', 'Crop', 'cropped_by']
 
-# %% ../../nbs/pictures/06_cropping.ipynb #562b2176
+# %% ../../nbs/pictures/06_cropping.ipynb #aa0f477c
 from dataclasses import dataclass, field
 from math import prod
 from typing import Any
@@ -14,25 +14,28 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
+from ._checks import has_channels_first
 from ._paper import tidy
 from ._stages import Stage
 from ._upright import ink_is_dark, unit_range
 
-# %% ../../nbs/pictures/06_cropping.ipynb #495f4014
+# %% ../../nbs/pictures/06_cropping.ipynb #c03817d4
 def brightness(channels: Any) -> Any:
-    "Grey levels, from a last axis of red, green and blue, or of grey alone."
+    "Grey levels, from a last axis of red, green and blue, or of any other channels."
     if channels.shape[-1] == 1:
         return channels[..., 0]
+    if channels.shape[-1] != 3:
+        return channels.mean(axis=-1, dtype=float)
     return sum(np.float64(weight) * channels[..., k] for k, weight in enumerate([299, 587, 114])) / 1000
 
 
 def grey_picture(picture: Any, number: int = 0) -> np.ndarray:
     "One picture of a list, checked and in grey."
     image = np.asarray(picture, np.float32)
-    if image.ndim == 3 and image.shape[2] in (1, 3):
+    if image.ndim == 3 and image.size and not has_channels_first(image.shape):
         image = brightness(image)
     if image.ndim != 2 or not image.size:
-        expected = "a list of pictures, (height, width) or (height, width, 3)"
+        expected = "a list of pictures, (height, width) or (height, width, channels)"
         raise ValueError(f"Expected {expected}, but image {number} has shape {image.shape}.")
     if not np.isfinite(image).all():
         raise ValueError(f"Image {number} holds NaN or infinity.")
@@ -96,7 +99,7 @@ def _scale_into(ink: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     frame[top : top + height, left : left + width] = 255 * (scaled / (scaled.max() or 1))
     return frame
 
-# %% ../../nbs/pictures/06_cropping.ipynb #084b60ea
+# %% ../../nbs/pictures/06_cropping.ipynb #8c425c18
 FRAME = (28, 28)
 
 
@@ -128,6 +131,11 @@ class Crop(Framing, name="crop"):
     "Crops pictures to their ink and scales them to one size, with paper at 0 and ink up to 255."
 
     on_paper: bool = field(default=False, kw_only=True)  # Whether to tidy first, and to keep small dots
+    bars: tuple[int, int] = field(default=(0, 0), kw_only=True)  # Rows to cut off at the top and the bottom
+
+    def folded(self, picture: Any) -> Any:
+        picture, (top, bottom) = super().folded(picture), self.bars
+        return picture[top : len(picture) - bottom] if 0 < top + bottom < len(picture) else picture
 
     def has_dark_ink(self, image: np.ndarray) -> bool:
         return bool(ink_is_dark(unit_range(image[None]))[0])
@@ -137,7 +145,8 @@ class Crop(Framing, name="crop"):
         return _scale_into(_crop(_ink(image, self.has_dark_ink(image)), self.on_paper), self.shape)
 
     def describe(self) -> str:
-        return "tidied and cropped to the ink" if self.on_paper else "cropped to the ink"
+        without = f"without a bar of {sum(self.bars)} rows, " * any(self.bars)
+        return without + "tidied and " * self.on_paper + "cropped to the ink"
 
 
 def cropped_by(images: object) -> Crop | None:

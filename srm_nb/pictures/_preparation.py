@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['first_size', 'decoded', 'Preparation', 'prepare', 'prepared_pool']
 
-# %% ../../nbs/pictures/14_preparation.ipynb #8eaa346b
+# %% ../../nbs/pictures/14_preparation.ipynb #feff186f
+import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from math import prod
@@ -19,6 +20,7 @@ from ..engine._warnings import warn
 from srm_nb.pictures._checks import (
     as_listed,
     as_shape,
+    channels_of,
     check_image_shape,
     check_names,
     check_rows,
@@ -26,10 +28,14 @@ from srm_nb.pictures._checks import (
 )
 from ._colour import Colour
 from ._cropping import FRAME, Crop, Framing, Grey, cropped_by
+from ._networks import Network
 from ._own_features import OwnFeatures
-from ._parts import Undecoded, framed, part_of, survey
+from ._parts import Undecoded, framed, part_of, survey, surveyed
 from ._pictures import Pictures
 from ._pixel_scale import PixelScale
+from ._surroundings import Background, shared_bars
+from ._textures import Hues, Scattering
+from ._white import at_white, white_of
 
 # %% ../../nbs/pictures/14_preparation.ipynb #ce71abcd
 def first_size(given: Any) -> tuple[int, ...]:
@@ -72,7 +78,7 @@ def _framing(given: Any, image_shape: Any, crop: Any) -> Framing | None:
         return Crop(shape or FRAME)
     return Framing(shape) if shape and not crop and (mixed or first_size(given) not in ((), shape)) else None
 
-# %% ../../nbs/pictures/14_preparation.ipynb #9c9a8d24
+# %% ../../nbs/pictures/14_preparation.ipynb #a7b9db9d
 def _as_pictures(given: Any) -> Any:
     return (
         whole_rows(given)
@@ -83,12 +89,15 @@ def _as_pictures(given: Any) -> Any:
     )
 
 
-def _arrays(given: Any, framing: Framing | None, parts: Sequence[str], tidy_whole: bool) -> dict[str, Any]:
+def _arrays(
+    given: Any, framing: Framing | None, parts: Sequence[str], tidy_whole: bool, channels: int = 3
+) -> dict[str, Any]:
     "`grey`, and the `parts` that are made from the pictures as they are `given`."
     if framing and not ((done := cropped_by(given)) and done.shape == framing.shape):
-        arrays = dict(framed(framing, _as_pictures(given), parts, tidy_whole))
+        arrays = dict(framed(framing, _as_pictures(given), parts, tidy_whole, channels))
         return arrays | {"grey": check_rows(arrays["grey"])}
-    X = check_rows(given)
+    if (X := check_rows(given)).ndim > 2 and channels_of(X[0]) != channels and not cropped_by(given):
+        raise ValueError(f"The pictures have shape {X.shape[1:]}, where {channels} channels are expected.")
     return {"grey": Grey()(X)} | {name: part_of(X, name) for name in parts}
 
 
@@ -98,7 +107,7 @@ def _pictures(arrays: dict[str, Any], shape: tuple[int, int] | None, tidied: tup
         arrays = {name: np.asarray(X) for name, X in arrays.items()}
     return Pictures(arrays | {"grey": grey.reshape(len(grey), *(shape or [-1]))}, tidied)
 
-# %% ../../nbs/pictures/14_preparation.ipynb #c6dcd687
+# %% ../../nbs/pictures/14_preparation.ipynb #1dd726df
 @dataclass(frozen=True)
 class Preparation:
     "What a model does to its pictures, and what it expects of them."
@@ -112,6 +121,9 @@ class Preparation:
     feature_names: np.ndarray | None = None
     pixel_scale: PixelScale | None = None
     in_colour: bool = True  # False where files must be made grey as they are decoded
+    network: Network | None = None
+    channels: int = 3  # also for grey
+    white: float | None = None  # of files that do not say
 
     def serving(self, parts: Collection[str]) -> "Preparation":
         "The same, without the arrays that a kernel of these `parts` never reads."
@@ -121,14 +133,25 @@ class Preparation:
         "New pictures, prepared and checked. `Pictures` pass as they are."
         if isinstance(given, Pictures):
             return given
+        given = at_white(as_listed(given), self.white)
         if isinstance(given, Undecoded) and self.framing is None:
             given = given.as_array(self.image_shape or (self.n_features,))
-        self._check_framing(given := as_listed(given))
+        self._check_framing(given)
+        if (
+            self.image_shape
+            and not self.framing
+            and np.ndim(given) == 2
+            and (self.parts or self.channels != 3)
+        ):
+            self._check_size(given := check_rows(given), column_names(given))
+            given = given.reshape(len(given), *self.image_shape)
         made = [name for name in self.parts if name != "features"]
-        arrays = _arrays(given, self.framing, made, "whole" in self.tidied)
+        arrays = _arrays(given, self.framing, made, "whole" in self.tidied, self.channels)
         self._check_size(arrays["grey"], column_names(given))
         if (own := self.own_features) and "features" in self.parts:
             arrays["features"] = own(arrays["grey"] if own.of_frames else given)
+        elif self.network and "features" in self.parts:
+            arrays["features"] = self.network(_as_pictures(given))
         return _pictures(arrays, self.image_shape, self.tidied)
 
     def _check_framing(self, given: Any) -> None:
@@ -140,7 +163,7 @@ class Preparation:
                 "This model needs whole pictures, and read_images has cropped them: use read_dataset."
             )
         if self.framing is None and _sizes_differ(given):
-            raise ValueError("the pictures have different shapes, which needs a model fitted with crop=True")
+            raise ValueError("the pictures have different shapes: fit with crop=False and an image_shape")
 
     def _check_size(self, X: Any, names: np.ndarray | None) -> None:
         if X.ndim == 3:
@@ -154,14 +177,39 @@ class Preparation:
                 f"X has {width} features, but SRMClassifier is expecting {self.n_features} features as input."
             )
 
-# %% ../../nbs/pictures/14_preparation.ipynb #1b3d2e58
+# %% ../../nbs/pictures/14_preparation.ipynb #9e92007a
+def _suitable(some: list[np.ndarray], count: int, on_paper: bool) -> dict[str, bool]:
+    "Which of the parts that depend on the kind of picture are worth making."
+    if not some:
+        return dict.fromkeys([Scattering.name, Hues.name, Background.name], False)
+    is_large = np.median([prod(picture.shape[:2]) for picture in some]) > BUDGET.character
+    in_colour = any(picture.ndim == 3 and (picture != picture[..., :1]).any() for picture in some)
+    scattered = channels_of(some[0]) != 3 or (
+        count <= BUDGET.matched and (is_large or (in_colour and not on_paper))
+    )
+    papers = {Background()(picture[None]).tobytes() for picture in some} if on_paper else set()
+    return {Scattering.name: bool(scattered), Hues.name: bool(scattered), Background.name: len(papers) > 1}
+
+
+def _features(features: Any, given: Any, X: Any, symmetry: str) -> tuple[dict[str, Any], Any]:
+    "The preparation's field for the user's function or network, and the vectors."
+    if not isinstance(features, str | os.PathLike):
+        own, vectors = OwnFeatures.of(features, whole_rows(given) if is_dask(given) else given)
+        return {"own_features": own}, vectors
+    if getattr(X, "ndim", 3) < 3 or cropped_by(given):
+        raise ValueError("A pretrained network needs whole pictures, as read_dataset gives them.")
+    return {"network": (network := Network.suited_to(features, X, symmetry))}, network(X)
+
+# %% ../../nbs/pictures/14_preparation.ipynb #b0850cc6
 def prepare(
     given: Any,  # The training pictures
     image_shape: Any = None,
     crop: Any = "auto",
-    parts: Sequence[str] = (),  # To make, if these pictures have them
-    features: Any = None,  # The user's function
-    surveyed: bool = True,  # Whether to look for paper
+    parts: Collection[str] = (),  # To make, if they suit these pictures
+    features: Any = None,  # The user's function, or the name of a network
+    looking: bool = True,  # Whether to look for paper
+    required: Collection[str] = (),  # Parts to make in any case
+    symmetry: str = "none",  # Of the network's vectors
 ) -> tuple[Preparation, Pictures]:
     "The preparation that suits some training pictures, and those pictures after it."
     given = decoded(as_listed(given), image_shape, crop)
@@ -170,19 +218,33 @@ def prepare(
     shape = framing.shape if framing and not marked else check_image_shape(Grey()(X[:1]), image_shape)
     if shape and not framing and X.ndim == 2:
         X = X.reshape(len(X), *shape)
-    on_paper, clean = survey(X) if shape and surveyed and not marked else (False, False)
+    some = surveyed(X) if shape and not marked else []
+    on_paper, clean = survey(some if looking else [])
     cropping = isinstance(framing, Crop) and not marked
     tidied = ("frame",) * (on_paper and not cropping) + ("whole",) * (on_paper and clean)
     if isinstance(framing, Crop) and cropping:
-        framing = replace(framing, on_paper=on_paper)
-    possible = {"whole": cropping and isinstance(crop, str), Colour.name: getattr(X, "ndim", 4) == 4}
-    arrays = _arrays(X, framing, [name for name in parts if possible.get(name, True)], "whole" in tidied)
-    arrays, own = {name: part for name, part in arrays.items() if name != Colour.name or part.any()}, None
+        framing = replace(framing, on_paper=on_paper, bars=shared_bars(some))
+    possible = _suitable(some, len(X), on_paper) | dict.fromkeys(required, bool(some))
+    in_colour = getattr(X, "ndim", 4) == 4
+    possible |= {"whole": cropping and isinstance(crop, str), Colour.name: in_colour}
+    possible[Hues.name] &= in_colour
+    channels = channels_of(some[0] if some else X[0] if getattr(X, "ndim", 0) == 4 else None)
+    arrays = _arrays(
+        X, framing, [name for name in parts if possible.get(name, True)], "whole" in tidied, channels
+    )
+    arrays = {
+        name: part for name, part in arrays.items() if name not in (Colour.name, Hues.name) or part.any()
+    }
+    known: dict[str, Any] = {
+        "feature_names": column_names(given),
+        "channels": channels,
+        "white": white_of(given),
+    }
     if features is not None:
-        own, arrays["features"] = OwnFeatures.of(features, whole_rows(given) if is_dask(given) else given)
+        source, arrays["features"] = _features(features, given, X, symmetry)
+        known |= source
     pictures = _pictures(arrays, shape, tidied)
-    kept = tuple(arrays)[1:]
-    return Preparation(framing, shape, prod(pictures.shape), kept, tidied, own, column_names(given)), pictures
+    return Preparation(framing, shape, prod(pictures.shape), tuple(arrays)[1:], tidied, **known), pictures
 
 # %% ../../nbs/pictures/14_preparation.ipynb #e39629f7
 def prepared_pool(preparation: Preparation, pool: Any, name: str) -> Pictures:

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Given', 'Offer', 'checked', 'plain_grid', 'parts_for', 'grid_for', 'warn_at_edges']
 
-# %% ../../nbs/srm/03_candidates.ipynb #b5756330
+# %% ../../nbs/srm/03_candidates.ipynb #00a5f663
+import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
@@ -23,9 +24,12 @@ from ..capacity._structures import STRUCTURES
 from ..engine._budget import BUDGET
 from ..engine._warnings import warn
 from ..kernels._blends import Raised, parse_blend
+from ..kernels._invariants import OF_SCATTERING, SCATTERINGS
 from ..kernels._kernel import Inputs, Kernel, View
 from ..kernels._paper_kernel import Polynomial, usual_inputs
+from ..kernels._symmetry import invariant
 from ..kernels._views import added_views, views_of
+from ..pictures._moves import SYMMETRIES
 from ..pictures._paper import Tidy
 from ..pictures._stages import parse_stages
 
@@ -63,7 +67,7 @@ def _values(name: str, given: Any) -> list[Any] | None:
             raise ValueError(f"{name} must be {description}, not {value!r}")
     return sorted({kind(value) for value in values})
 
-# %% ../../nbs/srm/03_candidates.ipynb #b639601f
+# %% ../../nbs/srm/03_candidates.ipynb #60a7c582
 Given = Mapping[str, Any]
 
 
@@ -75,6 +79,10 @@ def checked(parameters: Given) -> Given:
         raise ValueError(f"criterion must be one of {', '.join(CRITERIA)}, not {criterion!r}")
     if not (count == "auto" or (isinstance(count, Integral) and int(count) >= 2)):
         raise ValueError(f"n_landmarks must be 'auto' or a whole number, 2 or more, not {count!r}")
+    symmetry = parameters.get("symmetry", "auto")
+    if not isinstance(symmetry, str) or symmetry not in ("auto", *SYMMETRIES):
+        raise ValueError(f"symmetry must be one of auto, {', '.join(SYMMETRIES)}, not {symmetry!r}")
+    parameters |= {"symmetry": symmetry, "imposed": "none" if symmetry == "auto" else symmetry}
     given = {name: _values(name, parameters.get(name, "auto")) for name in _RULES}
     return (
         parameters | given | {"criterion": criterion, "n_landmarks": None if count == "auto" else int(count)}
@@ -138,7 +146,19 @@ def _formulas(parts: Collection[str], automatic: bool, matching: bool) -> dict[s
         }
     return formulas
 
-# %% ../../nbs/srm/03_candidates.ipynb #d0a97353
+# %% ../../nbs/srm/03_candidates.ipynb #49e954b4
+def _of_scattering(parts: Collection[str], symmetry: str) -> dict[str, tuple[str, ...]]:
+    "The automatic blends that read the scattering, each with the leaders that it follows."
+    leaders = [name for each, name in SCATTERINGS.items() if symmetry in ("auto", each)]
+    formulas: dict[str, tuple[str, ...]] = dict.fromkeys(leaders + ["grain"] * (symmetry != "none"), ())
+    if "hues" in parts:
+        formulas |= {"hues": ()} | {f"{leader} * (1 + hues)": (leader,) for leader in formulas}
+    for leader in leaders * ("features" in parts):
+        coloured = leader + " * (1 + hues)" * ("hues" in parts)
+        formulas |= {f"{coloured} + features": (leader,), f"{coloured} * features": (leader,)}
+    return formulas
+
+# %% ../../nbs/srm/03_candidates.ipynb #b3eaf9e3
 def _earns_its_place(kernel: Kernel, matching: bool) -> bool:
     own = kernel.parameters()
     if not matching:
@@ -159,8 +179,15 @@ def _blends(given: Given, views: Mapping[str, View]) -> list[Kernel]:
     ]
 
 
-def _with_blends(plain: Grid, given: Given, examples: Examples) -> Grid:
+def _views(given: Given, examples: Examples) -> dict[str, View]:
     views = views_of(examples.X)
+    if isinstance(given.get("features"), str | os.PathLike):  # A network averages its vectors itself
+        views["features"] = replace(views["features"], symmetry=given["imposed"])
+    return views
+
+
+def _with_blends(plain: Grid, given: Given, examples: Examples) -> Grid:
+    views, parts = _views(given, examples), set(examples.X.arrays) - {"grey", "background"}
     if given["views"]:
         kernels = [*plain.kernels] * ("none" in given["views"]) + _blends(given, views)
         return replace(plain, kernels=dict.fromkeys(kernels, ()))
@@ -169,22 +196,57 @@ def _with_blends(plain: Grid, given: Given, examples: Examples) -> Grid:
         STRUCTURES[s].needs_folds for s in plain.structures
     )
     kept = [kernel for kernel in plain.kernels if not automatic or _earns_its_place(kernel, matching)]
+    formulas = _formulas(parts, automatic, matching)
+    if automatic and given["imposed"] != "none":  # Averaging the others would cost 16 or 64 times as much
+        cheap = ["units"] * (prod(examples.X.shape) <= BUDGET.character) + ["features"] * (
+            "features" in parts
+        )
+        kept, formulas = [], dict.fromkeys(cheap, ())
+    if automatic and "scattering" in parts:
+        formulas |= _of_scattering(parts, given["symmetry"])
+        if _WHOLE in formulas and "scattering" in formulas:
+            coloured = f"(scattering + {_WHOLE})" + " * (1 + hues)" * ("hues" in parts)
+            formulas |= {
+                f"scattering + {_WHOLE}": (_WHOLE,),
+                coloured: (_WHOLE,),
+                f"{_FRAMED} + scattering": (_FRAMED,),
+            }
     followed = {
         parse_blend(text, views): tuple(parse_blend(leader, views) for leader in leaders)
-        for text, leaders in _formulas(list(examples.X.arrays)[1:], automatic, matching).items()
+        for text, leaders in formulas.items()
     }
     return replace(plain, kernels=dict.fromkeys(kept, ()) | followed, automatic=automatic)
 
-# %% ../../nbs/srm/03_candidates.ipynb #2df7cd68
-def parts_for(given: Given, has_features: bool) -> list[str]:
-    "The parts of the pictures that the candidates may read, beside the frame and the user's features."
-    if not (has_features or given["views"] or _are_automatic(given)):
-        return []
-    named = set(re.findall(r"\w+", " ".join(given["views"] or [])))
-    added = [view.inputs.part for view in added_views() if str(view) in named]
-    return ["whole", "colour", *sorted(set(added) - {"grey", "frame", "whole", "colour", "features"})]
 
-# %% ../../nbs/srm/03_candidates.ipynb #0e3f1893
+def _imposed(grid: Grid, symmetry: str, examples: Examples) -> Grid:
+    "The same candidates, each made invariant."
+    if symmetry == "none":
+        return grid
+    if len(examples.X.shape) == 1:
+        raise ValueError(
+            f"symmetry={symmetry!r} needs images: pass X as (n, height, width), or set image_shape"
+        )
+    kernels = {
+        invariant(k, symmetry): tuple(invariant(each, symmetry) for each in own)
+        for k, own in grid.kernels.items()
+    }
+    return replace(grid, kernels=kernels)
+
+# %% ../../nbs/srm/03_candidates.ipynb #12f5c0bb
+def parts_for(given: Given, has_features: bool) -> dict[str, bool]:
+    "The parts that the candidates may read, beside the frame and the features, and whether each is required."
+    automatic = _are_automatic(given) and not given["views"]
+    if not (has_features or given["views"] or automatic):
+        return {}
+    named = set(re.findall(r"\w+", " ".join(given["views"] or [])))
+    read = {view.inputs.part for view in [*OF_SCATTERING, *added_views()] if str(view) in named} | named & {
+        "hues"
+    }
+    offered = dict.fromkeys(["scattering", "hues"], given["imposed"] != "none") | {"background": False}
+    required = dict.fromkeys(sorted(read - {"grey", "frame", "whole", "colour", "features"}), True)
+    return {"whole": False, "colour": False} | (offered if automatic else {}) | required
+
+# %% ../../nbs/srm/03_candidates.ipynb #81f44962
 _SOUND_DEFAULT = {"local": True, "normalise": True, "order": 2, "beta": 2.0, "compression": 1.0}
 _SOUND_BLENDS = {  # The first that is on offer is taken. Marks mislead in some scripts, so they count less.
     f"{_FRAMED} + features": f"{_FRAMED} + features",
@@ -198,6 +260,8 @@ def _sound_kernel(grid: Grid, given: Given, views: Mapping[str, View]) -> Kernel
     if given["views"] and (named := _blends(given, views)):
         return named[0]
     offered = {kernel.parameters().get("views"): kernel for kernel in grid.kernels}
+    if grid.automatic and given["imposed"] != "none":
+        return parse_blend(SCATTERINGS[given["imposed"]] + " + features" * ("features" in views), views)
     if sound := [sound for formula, sound in _SOUND_BLENDS.items() if formula in offered]:
         return parse_blend(sound[0], views)
     plain = [kernel for kernel in grid.kernels if "views" not in kernel.parameters()]
@@ -210,8 +274,9 @@ def grid_for(given: Given, examples: Examples) -> Grid:
     "The candidates that the parameters allow, and that these examples can judge at a fair cost."
     grid = _with_blends(plain_grid(given, examples.X.shape), given, examples)
     if is_blind(examples):
-        kernel = _sound_kernel(grid, given, views_of(examples.X))
-        return replace(grid, kernels={kernel: ()}, gammas=grid.gammas or [_SOUND_GAMMA])
+        kernel = _sound_kernel(grid, given, _views(given, examples))
+        grid = replace(grid, kernels={kernel: ()}, gammas=grid.gammas or [_SOUND_GAMMA])
+    grid = _imposed(grid, given["imposed"], examples)
     if examples.groups is not None and (sizes := np.bincount(examples.groups)).max() > BUDGET.small_group:
         return replace(grid, automatic_gammas=20 if np.count_nonzero(sizes) >= BUDGET.enough_groups else 10)
     blends = any("views" in kernel.parameters() for kernel in grid.kernels)

@@ -131,7 +131,7 @@ def _independent_units(examples: Examples, example_of_row: np.ndarray) -> np.nda
         )
     return np.arange(len(example_of_row))
 
-# %% ../../nbs/srm/07_certify.ipynb #b83ec85d
+# %% ../../nbs/srm/07_certify.ipynb #af564613
 def certify(
     X: Any,  # Images or features, as `fit` takes them
     y: Any,  # A label for each row
@@ -147,7 +147,7 @@ def certify(
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
     if not (isinstance(confidence, Real) and 0 < confidence < 1):
         raise ValueError(f"confidence must lie between 0 and 1, not {confidence!r}")
-    preparation, X = prepare(X, image_shape, surveyed=False)  # It must owe nothing to the examples that test
+    preparation, X = prepare(X, image_shape, looking=False)  # It must owe nothing to the examples that test
     classes, labels, weights = check_labels(y, count := len(X), None, None)
     if count < _FEWEST_TRIALS:
         raise ValueError(f"{count} examples are too few to prove anything: give at least {_FEWEST_TRIALS}")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SRMClassifier', 'estimator_of', 'spectrum']
 
-# %% ../../nbs/srm/06_classifier.ipynb #c7283b7f
+# %% ../../nbs/srm/06_classifier.ipynb #398f9c7a
 from collections.abc import Sequence
 from dataclasses import replace
 from operator import attrgetter
@@ -24,7 +24,7 @@ from ._batches import warn_if_unlike
 from ._candidates import checked, parts_for, plain_grid
 from ._fitted import Fitted, earned_confidences, strangers, threshold_of
 from ._forecasting import forecast
-from ._training import train
+from ._training import prepared_for, train
 from ..trust._diagnosis import class_report, group_report, suspects
 from ..trust._probabilities import probabilities
 
@@ -53,7 +53,7 @@ def _view(path: str, optional: bool = False) -> Any:
 
     return property(get, set_to)
 
-# %% ../../nbs/srm/06_classifier.ipynb #566f401e
+# %% ../../nbs/srm/06_classifier.ipynb #f46b5786
 class _Results:
     "The attributes that a fit leaves."
 
@@ -79,6 +79,8 @@ class _Results:
 
     @property
     def features_(self) -> Any:
+        if network := fitted_of(self).preparation.network:
+            return network.name
         if (own := fitted_of(self).preparation.own_features) is None:
             raise AttributeError("This model has no features.")
         return own.source
@@ -117,7 +119,7 @@ class _Results:
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")
 
-# %% ../../nbs/srm/06_classifier.ipynb #5a18b340
+# %% ../../nbs/srm/06_classifier.ipynb #50c8610d
 class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A polynomial classifier whose capacity is chosen from the training set alone.
 
@@ -140,7 +142,8 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         normalise: Any = "auto",  # Whether local units first remove slant, position and size
         stages: Any = "auto",  # In place of `local`, `normalise` and `beta`, such as "upright"
         views: Any = "auto",  # In place of those four, a blend such as "upright + centred", or "none"
-        features: Any = None,  # Your own function or transformer from images to vectors, searched as a view
+        features: Any = None,  # A network ("dinov2", a Hub id, a folder), or your own function or transformer
+        symmetry: str = "auto",  # What the classifier must ignore: "none", "flips" or "rotations"
         crop: bool | str = "auto",  # To the ink, or else resize; auto tries both for mixed or large sizes
         class_weight: dict[Any, float] | str | None = None,  # A weight for each class, or "balanced"
         n_landmarks: int | str = "auto",  # Nystrom landmarks; auto is exact up to 10,000 examples
@@ -150,19 +153,18 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         self.local, self.criterion, self.image_shape = local, criterion, image_shape
         self.compression, self.normalise, self.class_weight = compression, normalise, class_weight
         self.stages, self.crop, self.n_landmarks, self.random_state = stages, crop, n_landmarks, random_state
-        self.views, self.features = views, features
+        self.views, self.features, self.symmetry = views, features, symmetry
 
     def fit(
         self,
-        X: Any,  # A list of pictures, or (n, height, width[, 3]) or (n, features), also mapped or in Dask
+        X: Any,  # A list of pictures, (n, height, width[, channels]) or (n, features); mapped or Dask too
         y: Any,  # A label for each row, as numbers or text
         sample_weight: Any = None,  # A weight for each row; 0 leaves the row out
         groups: Any = None,  # For each row its writer, object or original; whole groups are held out
         unlabelled: Any = None,  # A pool of images like `X`, to learn from and to estimate the error for
     ) -> "SRMClassifier":
         "Search the structure, and keep the winner."
-        parts = parts_for(given := checked(vars(self)), self.features is not None)
-        preparation, pictures = prepare(X, self.image_shape, self.crop, parts, self.features)
+        preparation, pictures = prepared_for(given := checked(vars(self)), X)
         self._fitted = train(given, preparation, pictures, y, sample_weight, groups, unlabelled)
         return self
 
@@ -210,7 +212,12 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
     def _plain_search(self, X: Any) -> tuple[Preparation, Grid] | None:
         "What `fit` would do with `X`, if it would train the paper's kernels exactly, and frame nothing."
         given = checked(vars(self))
-        if self.class_weight or given["n_landmarks"] or parts_for(given, self.features is not None):
+        if (
+            self.class_weight
+            or given["n_landmarks"]
+            or given["imposed"] != "none"
+            or parts_for(given, self.features is not None)
+        ):
             return None
         preparation, pictures = prepare(X, self.image_shape, self.crop)
         plain = replace(preparation, feature_names=None), plain_grid(given, pictures.shape)
