@@ -1,20 +1,22 @@
 """The first paper's claims on digits drawn otherwise, and its bound's factor on other sets."""
 
 from pathlib import Path
+from runpy import run_path
 
 import pandas as pd
 from tqdm import tqdm
 
 from benchmarks._datasets import available, load
 from benchmarks._record import record
+from benchmarks._release import ROOT
 from benchmarks._shapes import has_shapes, pool
-from scripts.make_pen_digits import pen_digits
 from srm_nb import load_digits, load_pen_digits
 from srm_nb.experiments._bound_factor import FACTORS, by_factor, two_class_paths
 from srm_nb.experiments._figure_1 import figure_1_paths
 from srm_nb.experiments._guyon import claims
 from srm_nb.experiments._table_1 import table_1_paths
 
+pen_digits = run_path(str(ROOT / "scripts" / "make_pen_digits.py"))["pen_digits"]
 SPLITS = 10
 
 

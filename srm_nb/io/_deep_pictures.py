@@ -14,7 +14,7 @@ import numpy as np
 from ..engine._extras import needing
 from ..pictures._white import with_white
 
-# %% ../../nbs/io/17_deep_pictures.ipynb #c10f1f7c
+# %% ../../nbs/io/17_deep_pictures.ipynb #527f9659
 MAX_PICTURE_PIXELS = 80_000_000
 _ORIENTATION = 274  # A tag of TIFF
 
@@ -43,13 +43,8 @@ def read_channels(content: bytes | bytearray) -> tuple[np.ndarray, int, bool] | 
     with tifffile.TiffFile(io.BytesIO(content)) as file:
         first, *others = pages = [page for page in list[Any](file.pages) if not page.is_reduced]
         is_deep = first.bitspersample > (8 if first.samplesperpixel > 1 else 16) or first.sampleformat == 3
-        if not (
-            others
-            or is_deep
-            or first.samplesperpixel > 4
-            or first.extrasamples[:1] == (0,)
-            and first.photometric < 2
-        ):
+        has_stains = first.samplesperpixel > 4 or (first.extrasamples[:1] == (0,) and first.photometric < 2)
+        if not (others or is_deep or has_stains):
             return None
         if any(page.photometric > 2 or page.bitspersample < 8 for page in pages):
             if others:
