@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks._datasets import load
 from srm_nb.pictures._stages import Stage, run_stages
+from srm_nb.pictures._textures import _one_by_one
 
 DIGITS = ("bundled", "semeion", "usps", "mnist")
 # The views and their constants were chosen on the first eight sets. The other four only confirm them.
@@ -73,12 +75,21 @@ def cached_features() -> Iterator[None]:
     known: dict[tuple[Sequence[Stage], int], np.ndarray] = {}
 
     def run_once(stages: Sequence[Stage], images: np.ndarray) -> np.ndarray:
-        if len(stages) < 2:  # Smoothing alone is quick, and its rows are long
+        if len(stages) < 2:  # A single stage is quick, and its rows may be long
             return run_stages(stages, images)
         keys = [(stages, hash(image.tobytes())) for image in images]
         if new := [k for k, key in enumerate(keys) if key not in known]:
             known.update(zip([keys[k] for k in new], run_stages(stages, images[new]), strict=True))
         return np.array([known[key] for key in keys])
 
-    with patch("srm_nb.kernels._kernel.run_stages", run_once):
+    def scatter_once(function: Any, images: np.ndarray) -> np.ndarray:
+        keys = [((function.__self__,), hash(image.tobytes())) for image in images]
+        if new := [k for k, key in enumerate(keys) if key not in known]:
+            known.update(zip([keys[k] for k in new], _one_by_one(function, images[new]), strict=True))
+        return np.array([known[key] for key in keys])
+
+    with (
+        patch("srm_nb.kernels._kernel.run_stages", run_once),
+        patch("srm_nb.pictures._textures._one_by_one", scatter_once),
+    ):
         yield

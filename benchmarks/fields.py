@@ -1,7 +1,7 @@
 """Test error on textures, cells and photographs, beside an earlier release and two pretrained networks."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ both = [read_dataset(sys.argv[1], split=part) for part in ("train", "test")]
 scores = [SRMClassifier().fit(a.images, a.labels).score(b.images, b.labels) for a, b in (both, both[::-1])]
 print(json.dumps([100 * (1 - score) for score in scores]))
 """
-METHODS = {
+METHODS: dict[str, Callable[[], Any]] = {
     "SRMClassifier()": SRMClassifier,
     "ResNet-50 probe": lambda: Probe("microsoft/resnet-50", 128),
     "DINOv2 probe": lambda: Probe("dinov2"),

@@ -1,11 +1,8 @@
 """Random draws from the fields' sets: the interval's coverage, and what each symmetry gains."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,25 +12,11 @@ from tqdm import tqdm
 
 from benchmarks._fields import CHECK, DESIGN, has_fields, parts
 from benchmarks._record import record
+from benchmarks._shapes import cached_features
 from srm_nb import SRMClassifier
 from srm_nb.kernels._invariants import SCATTERINGS
-from srm_nb.pictures._textures import _one_by_one
 
 DRAWS, LABELS = 15, 150
-
-
-@contextmanager
-def _scattered_once() -> Iterator[None]:
-    known: dict[tuple[type, bytes], np.ndarray] = {}
-
-    def remembering(function: Any, images: np.ndarray) -> np.ndarray:
-        keys = [(type(function.__self__), image.tobytes()) for image in images]
-        if new := [k for k, key in enumerate(keys) if key not in known]:
-            known.update(zip([keys[k] for k in new], _one_by_one(function, images[new]), strict=True))
-        return np.array([known[key] for key in keys])
-
-    with patch("srm_nb.pictures._textures._one_by_one", remembering):
-        yield
 
 
 def _draws(name: str, data: Path) -> list[dict[str, Any]]:
@@ -44,7 +27,7 @@ def _draws(name: str, data: Path) -> list[dict[str, Any]]:
         cases += [
             (v, count, seed) for v in SCATTERINGS.values() for count in (40, 80, 160) for seed in range(4)
         ]
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"), _scattered_once():
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"), cached_features():
         for views, count, seed in cases:
             train, test = np.split(np.random.default_rng(seed).permutation(len(labels)), [count])
             model = SRMClassifier(views=views).fit([pictures[k] for k in train], labels[train])

@@ -61,7 +61,7 @@ def run(data: Path | None) -> None:
     greys = np.pad(Grey()(np.array(pictures[:20])) / 255, ((0, 0), (16, 16), (16, 16)), "reflect").astype("f")
     kymatio = ScatteringNumPy2D(SCALES, (96, 96), ANGLES, pre_pad=True)
     ours, theirs = np.array([_as_kymatio(grey) for grey in greys]), kymatio(greys)[:, 1:]
-    jobs = {
+    jobs: dict[str, tuple[Callable[[], object], ...]] = {
         "scattering 20 pictures, beside Kymatio": (
             lambda: [_as_kymatio(grey) for grey in greys],
             lambda: [kymatio(grey) for grey in greys],

@@ -12,7 +12,7 @@ import numpy as np
 
 from ._parts import Undecoded
 
-# %% ../../nbs/pictures/20_white.ipynb #16212e58
+# %% ../../nbs/pictures/20_white.ipynb #02ef5b17
 class _Scaled(np.ndarray):
     white: float | None
 
@@ -25,8 +25,9 @@ class _Scaled(np.ndarray):
 
 def with_white(levels: np.ndarray, white: float | None) -> np.ndarray:
     if white is not None:
-        levels = levels.view(_Scaled)
-        levels.white = white
+        scaled = levels.view(_Scaled)
+        scaled.white = white
+        return scaled
     return levels
 
 

@@ -158,7 +158,7 @@ def _of_scattering(parts: Collection[str], symmetry: str) -> dict[str, tuple[str
         formulas |= {f"{coloured} + features": (leader,), f"{coloured} * features": (leader,)}
     return formulas
 
-# %% ../../nbs/srm/03_candidates.ipynb #b3eaf9e3
+# %% ../../nbs/srm/03_candidates.ipynb #762f8013
 def _earns_its_place(kernel: Kernel, matching: bool) -> bool:
     own = kernel.parameters()
     if not matching:
@@ -204,13 +204,8 @@ def _with_blends(plain: Grid, given: Given, examples: Examples) -> Grid:
         kept, formulas = [], dict.fromkeys(cheap, ())
     if automatic and "scattering" in parts:
         formulas |= _of_scattering(parts, given["symmetry"])
-        if _WHOLE in formulas and "scattering" in formulas:
-            coloured = f"(scattering + {_WHOLE})" + " * (1 + hues)" * ("hues" in parts)
-            formulas |= {
-                f"scattering + {_WHOLE}": (_WHOLE,),
-                coloured: (_WHOLE,),
-                f"{_FRAMED} + scattering": (_FRAMED,),
-            }
+        if _FRAMED in formulas and "scattering" in formulas:
+            formulas |= {f"{_FRAMED} + scattering": (_FRAMED,)}
     followed = {
         parse_blend(text, views): tuple(parse_blend(leader, views) for leader in leaders)
         for text, leaders in formulas.items()
