@@ -74,6 +74,7 @@ website:
         contents:
           - trust/01_error_estimate.ipynb
           - trust/02_probabilities.ipynb
+          - trust/15_suspects.ipynb
           - capacity/09_groups.ipynb
           - capacity/16_one_decay.ipynb
           - trust/06_near_copies.ipynb
@@ -81,6 +82,8 @@ website:
           - capacity/13_leverage.ipynb
           - trust/08_familiarity.ipynb
           - trust/09_decisions.ipynb
+          - trust/13_audit.ipynb
+          - trust/14_audit_plans.ipynb
           - trust/11_certificate.ipynb
       - section: Stepwise generalization
         contents:
@@ -161,6 +164,7 @@ website:
               - capacity/11_grid.ipynb
               - trust/07_assessment.ipynb
               - trust/04_diagnosis.ipynb
+              - trust/16_shifts.ipynb
               - srm/01_arrays.ipynb
               - srm/03_candidates.ipynb
               - srm/02_records.ipynb
@@ -173,6 +177,8 @@ website:
               - srm/11_pool.ipynb
               - srm/12_suggesting.ipynb
               - srm/13_forecasting.ipynb
+              - srm/14_answers.ipynb
+              - srm/15_audit.ipynb
           - section: Inside the readers
             contents:
               - io/01_digits.ipynb
@@ -217,5 +223,6 @@ website:
               - engine/07_lanes.ipynb
               - engine/08_budget.ipynb
               - engine/09_extras.ipynb
+              - engine/10_whole_files.ipynb
               - support/01_style.ipynb
               - experiments/02_results.ipynb

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/app/04_cli.ipynb #9b3da6f0
+# %% ../nbs/app/04_cli.ipynb #5efd3bf4
 import argparse
 import io
 import os
@@ -19,14 +19,16 @@ from typing import TYPE_CHECKING, Any
 
 from .app._arguments import as_in_any_shell, parse
 from .app._inputs import in_colour, prepared, read, read_training, read_unlabelled, rows_of, say
-from .io._writing import check_outputs, printable, write_whole
+from .engine._whole_files import write_whole
+from .io._writing import check_outputs, printable
 
 if TYPE_CHECKING:
     from srm_nb.app._answers import Answer
 
-# %% ../nbs/app/04_cli.ipynb #a3249f42
+# %% ../nbs/app/04_cli.ipynb #93c79e31
 def _fit(options: argparse.Namespace) -> None:
     outputs = {"model": options.out, "report": options.report, "list of suspects": options.suspects}
+    outputs["ranking of labels"] = options.label_ranking
     check_outputs(outputs, [options.data, options.labels, options.unlabelled, Path(options.groups or ".")])
     (found, images), shape = read_training(options), options.image_shape
     pool = options.unlabelled and read_unlabelled(options, found, images)
@@ -36,6 +38,7 @@ def _fit(options: argparse.Namespace) -> None:
     from srm_nb.app._report import report, summary
     from srm_nb.io._models import save_model
     from srm_nb.srm._classifier import SRMClassifier
+    from srm_nb.trust._suspects import DO_NOT_DELETE
 
     n_landmarks = "auto" if options.n_landmarks is None else options.n_landmarks
     model = SRMClassifier(n_landmarks=n_landmarks, class_weight="balanced" if options.balanced else None)
@@ -54,7 +57,12 @@ def _fit(options: argparse.Namespace) -> None:
         say(f"Wrote {options.report}")
     if options.suspects:
         write_whole(options.suspects, suspects_csv(suspects := model.suspects_, found.sources))
-        say(f"Wrote {options.suspects}, with {len(suspects):,} suspect labels")
+        say(f"Wrote {options.suspects}, with {len(suspects):,} suspect labels. {DO_NOT_DELETE}")
+    if options.label_ranking:
+        write_whole(
+            options.label_ranking, suspects_csv(model.label_ranking_.drop(columns="suspect"), found.sources)
+        )
+        say(f"Wrote {options.label_ranking}. {DO_NOT_DELETE}")
     for name, fact in summary(model).items():
         print(f"{name + ':':17}{fact}")
 
@@ -72,24 +80,24 @@ def _sort(folder: Path, classes: Any, found: list["Answer"]) -> None:
         )
     say(f"Copied {len(found):,} pictures into {folder}")
 
-# %% ../nbs/app/04_cli.ipynb #ac509b95
+# %% ../nbs/app/04_cli.ipynb #63b52582
 _TARGET_CONFIDENCE = 0.9
 
 
 def _predict(options: argparse.Namespace) -> None:
     from srm_nb.app._answers import answers, batches, write_answers
     from srm_nb.io._models import read_model
-    from srm_nb.srm._fitted import threshold_of
+    from srm_nb.srm._fitted import least_confidence
 
     fitted, _ = read_model(options.model)
     least, found = options.reject, list["Answer"]()
     if options.target_error is not None:
-        least = max(least, threshold_of(fitted, options.target_error, _TARGET_CONFIDENCE).confidence)
+        least = max(least, least_confidence(fitted, options.target_error, _TARGET_CONFIDENCE))
     inputs = (
         prepared(fitted.preparation, path, read(path, options, fitted.preparation)) for path in options.data
     )
     for pictures, sources in batches(inputs):
-        found += answers(fitted, pictures, sources, least, options.top)
+        found += answers(fitted, pictures, sources, least, options.top, options.target_error is not None)
     if options.sort_into:
         from srm_nb.app._sorting import check_sortable
 
@@ -100,9 +108,12 @@ def _predict(options: argparse.Namespace) -> None:
         accepted = sum(answer.decided for answer in found)
         strangers = sum(answer.stranger for answer in found)
         say(f"Rejected {len(found) - accepted:,} of {len(found):,} images, {strangers:,} of no known class")
-        if options.target_error is not None and accepted:
-            promise = f"at most {100 * options.target_error:g}% wrong at {_TARGET_CONFIDENCE:.0%} confidence"
-            say(f"Accepted {accepted / len(found):.1%}, from the threshold {least:.4f}, with {promise}")
+        if options.target_error is not None and least <= 1:
+            promise = (
+                f"at most {100 * options.target_error:g}% are wrong at {_TARGET_CONFIDENCE:.0%} confidence"
+            )
+            say(f"Accepted {accepted / len(found):.1%}, from the threshold {least:.4f}")
+            say(f"If these pictures are like the training pictures, {promise}. This is not audited.")
 
 # %% ../nbs/app/04_cli.ipynb #1d91ce0c
 def _suggest(options: argparse.Namespace) -> None:

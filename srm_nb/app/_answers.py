@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['batches', 'Answer', 'answers', 'write_answers', 'write_suggestions', 'suspects_csv']
 
-# %% ../../nbs/app/06_answers.ipynb #39ee3862
+# %% ../../nbs/app/06_answers.ipynb #1b56cc35
 import csv
 import io
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ import numpy as np
 from ..io._files import Dataset
 from ..io._writing import spreadsheet_cell
 from ..pictures._pictures import Pictures
-from ..srm._fitted import Fitted, earned_confidences, strangers
+from ..srm._fitted import Fitted, verdicts, warn_if_shifted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,7 @@ def batches(inputs: Iterable[Dataset]) -> Iterator[tuple[Pictures, list[str]]]:
         else:
             yield from ((data.images, data.sources) for data in run)
 
-# %% ../../nbs/app/06_answers.ipynb #ab320a23
+# %% ../../nbs/app/06_answers.ipynb #6b8fcb13
 class Answer(NamedTuple):
     source: str
     ranked: list[int]  # class indices, the most probable first
@@ -46,16 +46,18 @@ class Answer(NamedTuple):
 
 
 def answers(
-    fitted: Fitted, images: Any, sources: list[str], least_confidence: float, top: int
+    fitted: Fitted, images: Any, sources: list[str], least_confidence: float, top: int, promised: bool = False
 ) -> Iterator[Answer]:
-    "The `top` classes of each image."
-    chances = fitted.probabilities(pictures := fitted.preparation(images))
-    ranked = np.argsort(-chances, axis=1, kind="stable")[:, :top]
-    chances = np.take_along_axis(chances, ranked, axis=1)
-    refused = strangers(fitted, pictures) if least_confidence else np.zeros(len(chances), bool)
-    confidences = earned_confidences(fitted, pictures) if least_confidence and fitted.pool else chances[:, 0]
-    flags = (confidences < least_confidence).tolist(), refused.tolist()
-    return map(Answer, sources, ranked.tolist(), chances.tolist(), *flags)
+    "The `top` classes of each image. If a target error is `promised`, the batch is checked for that too."
+    chances, count = fitted.probabilities(pictures := fitted.preparation(images)), len(sources)
+    found = verdicts(fitted, pictures) if least_confidence else np.tile([0, 1, 0, -1], (count, 1))
+    if promised:
+        warn_if_shifted(fitted, found)
+    known = found[:, 3] if promised else np.full(count, -1)
+    is_label = known[:, None] == np.arange(chances.shape[1])
+    ranked = np.argsort(-chances - is_label, axis=1, kind="stable")[:, :top]
+    flags = (np.array([found[:, 1] < least_confidence, found[:, 2] > 0]) & (known < 0)).tolist()
+    return map(Answer, sources, ranked.tolist(), np.take_along_axis(chances, ranked, axis=1).tolist(), *flags)
 
 # %% ../../nbs/app/06_answers.ipynb #d8645f56
 def write_answers(file: TextIO, classes: np.ndarray, found: Iterable[Answer], top: int) -> None:
@@ -82,9 +84,9 @@ def write_suggestions(file: TextIO, classes: Any, found: Iterable[Answer]) -> No
     for source, ranked, *_ in found:
         table.writerow([spreadsheet_cell(source), spreadsheet_cell(classes[ranked[0]]) if ranked else ""])
 
-# %% ../../nbs/app/06_answers.ipynb #6217a4ea
+# %% ../../nbs/app/06_answers.ipynb #60389a5c
 def suspects_csv(suspects: "pd.DataFrame", sources: list[str]) -> bytes:
-    "`suspects_`, with each row's source in the place of its number."
+    "`suspects_` or its like, with each row's source in the place of its number."
     table = csv.writer(text := io.StringIO(), lineterminator="\n")
     table.writerow(["source", *suspects.columns[1:]])
     for row, label, guess, *chances in suspects.itertuples(index=False):

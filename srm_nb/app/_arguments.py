@@ -74,7 +74,7 @@ def _add_reading_options(command: argparse.ArgumentParser, labelled: bool, train
         explanation = "crop to the ink, or else resize to --image-shape (default: fit tries both if need be)"
         add("--crop", action=argparse.BooleanOptionalAction, help=explanation)
 
-# %% ../../nbs/app/08_arguments.ipynb #93c837ab
+# %% ../../nbs/app/08_arguments.ipynb #896d3d26
 _FILES = "an IDX, CSV, TSV, whitespace, LIBSVM or .npz file, compressed or not"
 _LABELLED = f"a folder or archive with a subfolder of pictures for each class, or {_FILES}"
 
@@ -92,7 +92,10 @@ def _fit_arguments(command: argparse.ArgumentParser) -> None:
         metavar="FILE.html",
         help="also write a page on the choice and the suspect labels",
     )
-    add("--suspects", type=Path, metavar="FILE.csv", help="also list every doubtful label, by file")
+    add("--suspects", type=Path, metavar="FILE.csv", help="also list the labels that may well be wrong")
+    add(
+        "--label-ranking", type=Path, metavar="FILE.csv", help="also list all labels, the most doubtful first"
+    )
     add(
         "--unlabelled",
         type=Path,
@@ -121,7 +124,7 @@ def _fit_arguments(command: argparse.ArgumentParser) -> None:
         help="the largest matrix to decompose; by default, exact up to 10,000 images",
     )
 
-# %% ../../nbs/app/08_arguments.ipynb #d48409dc
+# %% ../../nbs/app/08_arguments.ipynb #a28d782c
 _MODEL: dict[str, Any] = {"type": Path, "metavar": "MODEL", "help": "a file that fit wrote"}
 
 
@@ -136,7 +139,7 @@ def _predict_arguments(command: argparse.ArgumentParser) -> None:
         metavar="P",
         help="leave the prediction empty below confidence P, and for images of no known class",
     )
-    purpose = "as --reject, with the threshold at which at most a share P of the rest is wrong"
+    purpose = "as --reject, with the threshold for an error of P among pictures like those in training"
     add("--target-error", type=_target, metavar="P", help=purpose)
     add("--top", type=_count, default=1, metavar="K", help="write the K most probable classes")
     add("--sort-into", type=Path, metavar="DIR", help="also copy each picture into a subfolder for its class")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['error_in_words', 'summary', 'report']
 
-# %% ../../nbs/app/03_report.ipynb #12f17ecf
+# %% ../../nbs/app/03_report.ipynb #1090c09a
 import base64
 import html
 import io
@@ -30,9 +30,9 @@ from ..pictures._parts import WHOLE
 from ..pictures._preparation import Preparation
 from ..plots import plot_confusion, plot_forecast, plot_path, plot_rejection
 from ..srm._classifier import SRMClassifier, fitted_of
-from ..srm._fitted import Fitted
+from ..srm._fitted import Fitted, threshold_of
 from ..srm._forecasting import why_no_forecast
-from ..trust._decisions import choose_threshold
+from ..trust._suspects import DO_NOT_DELETE
 
 # %% ../../nbs/app/03_report.ipynb #805d6d2f
 def error_in_words(error: float, interval: tuple[float, float]) -> str:
@@ -49,7 +49,7 @@ def _class_names(classes: np.ndarray) -> str:
     shown = max(1, int(np.sum(np.cumsum([len(name) + 2 for name in names]) <= _NAMES_LENGTH)))
     return ", ".join(names[:shown]) + (f", and {len(names) - shown:,} more" if shown < len(names) else "")
 
-# %% ../../nbs/app/03_report.ipynb #3edb02c2
+# %% ../../nbs/app/03_report.ipynb #6b8b2413
 def _evidence(model: SRMClassifier) -> dict[str, str]:
     "What belongs beside the estimated error."
     fitted, facts = fitted_of(model), {}
@@ -64,14 +64,19 @@ def _evidence(model: SRMClassifier) -> dict[str, str]:
     elif groups is not None:
         copies = np.sum(groups >= 0) - len(np.unique(groups[groups >= 0]))
         facts["Copies"] = f"{copies:,} images were held out together with the ones that they copy"
+    if (repeated := fitted.evidence.repeated) is not None:
+        facts["Repeats"] = (
+            f"{model.repeat_error_:.1%} error on exact repeats, as {len(repeated) / fitted.n_rows:.0%} of "
+            "these images are; the estimate is for unseen pictures"
+        )
+    commonest = printable(fitted.classes[fitted.class_shares.argmax()])
+    facts["Always guessing"] = f"{fitted.baseline_error:.1%} error, by answering {commonest}"
     if fitted.pool:
         facts["Unlabelled"] = f"{fitted.pool.used:,} learnt from; the estimate is for images like them"
     if fitted.pool and not fitted.pool.alike:
         return facts | {
             "Labels": "no random draw from the pool, so their own held-out errors are not typical"
         }
-    commonest = printable(fitted.classes[fitted.evidence.class_shares.argmax()])
-    facts["Always guessing"] = f"{fitted.baseline_error:.1%} error, by answering {commonest}"
     worst = next(model.class_report_.sort_values("recall", kind="stable").itertuples())
     recall = error_in_words(worst.recall, (worst.recall_low, worst.recall_high))
     return facts | {"Lowest recall": f"{recall}, of class {printable(worst.Index)}"}
@@ -187,15 +192,17 @@ def _group_section(model: SRMClassifier) -> str:
     text = "Each group is read by the model trained without it. The hardest comes first."
     return f"<h2>Each group</h2><p>{text}</p>{_table(['Group', 'Images', 'Error'], rows)}"
 
-# %% ../../nbs/app/03_report.ipynb #a69efbd5
+# %% ../../nbs/app/03_report.ipynb #0196294c
 _TARGETS = (0.005, 0.01, 0.02, 0.05, 0.1)
 
 
 def _target_table(fitted: Fitted) -> str:
     rows: list[list[object]] = []
     for target in _TARGETS:
-        least, share, _ = choose_threshold(fitted.held_out, target, 0.9, fitted.evidence.worth)
-        rows.append([f"{target:g}", *([f"{share:.0%}", f"{least:.4f}"] if share else ["out of reach", "–"])])
+        least, share, _ = threshold_of(fitted, target, 0.9)
+        rows.append(
+            [f"{100 * target:g}%", *([f"{share:.0%}", f"{least:.4f}"] if share else ["out of reach", "–"])]
+        )
     return _table(["Target error", "Images accepted", "Least confidence"], rows)
 
 # %% ../../nbs/app/03_report.ipynb #52563ec7
@@ -209,14 +216,16 @@ def _thumbnail(image: np.ndarray) -> io.BytesIO:
     picture.save(content := io.BytesIO(), "png")
     return content
 
-# %% ../../nbs/app/03_report.ipynb #cd90394c
+# %% ../../nbs/app/03_report.ipynb #a1edbebf
 _MOST_SUSPECTS = 30
 
 
 def _suspect_table(model: SRMClassifier, images: Any, sources: list[str]) -> str:
     table = model.suspects_
     if table.empty:
-        return "<p>No label is in doubt.</p>"
+        return (
+            "<p>No label is in doubt. <code>--label-ranking</code> lists all, the least probable first.</p>"
+        )
     rows = [_row(["Image", "Source", "Label", "Looks like", "Probability of the label"], "th")]
     for row, label, guess, _, chance in table.head(_MOST_SUSPECTS).itertuples(index=False):
         content = _thumbnail(images[row])
@@ -227,8 +236,7 @@ def _suspect_table(model: SRMClassifier, images: Any, sources: list[str]) -> str
     return (
         f"<p>In doubt: {len(table):,} of {len(images):,} labels, by the model trained without each. "
         "The last column is the probability that it gives to the label, and the lowest comes first. "
-        f"{listed * (len(table) > _MOST_SUSPECTS)}Correct the labels that are wrong, and fit again. Keep "
-        f"images that are merely hard, or the estimate will be too low.</p><table>{''.join(rows)}</table>"
+        f"{listed * (len(table) > _MOST_SUSPECTS)}{DO_NOT_DELETE}</p><table>{''.join(rows)}</table>"
     )
 
 # %% ../../nbs/app/03_report.ipynb #93b4b77a
@@ -242,7 +250,7 @@ def _forecast_section(model: SRMClassifier) -> str:
     span = f"{twice['low']:.1%} to {twice['high']:.1%}"
     return f"<p>Twice the {more} would give about {twice['error']:.1%} error ({span}).</p>{figure}"
 
-# %% ../../nbs/app/03_report.ipynb #198a4627
+# %% ../../nbs/app/03_report.ipynb #bc92085a
 def _held_out_sections(model: SRMClassifier, images: Any, sources: list[str]) -> str:
     return f"""<h2>More labels</h2>
 {_forecast_section(model)}
@@ -257,8 +265,9 @@ hurts a lot: the estimate above allows for that, and the tables below do not.</p
 <h2>Suspect labels</h2>
 {_suspect_table(model, images, sources)}
 <h2>Leaving doubtful images to a person</h2>
-<p><code>srm-nb predict --target-error</code> accepts as many images as it can while meeting the target with
-90% confidence.</p>
+<p><code>srm-nb predict --target-error</code> accepts as many images as it can. If they are like the training
+images, it meets the target with 90% confidence. The audit of <code>srm-nb label</code>
+needs no such condition.</p>
 {_target_table(fitted_of(model))}
 <p>Or give a marked threshold to <code>--reject</code>. Both also refuse images of no known class, such as
 empty boxes, and with them about 1% of ordinary images.</p>

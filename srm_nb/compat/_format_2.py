@@ -45,7 +45,7 @@ def plain_features(recipe: Polynomial, centre: np.ndarray, scale: float, landmar
     kept = np.empty((0, len(centre))) if landmarks is None else landmarks
     return FeatureMap(recipe, (ViewMap(recipe, centre, scale, kept),), explicit=landmarks is None)
 
-# %% ../../nbs/compat/04_format_2.ipynb #c1da005b
+# %% ../../nbs/compat/04_format_2.ipynb #97722c39
 @dataclass(frozen=True)
 class PrintedPool(PoolRecord):
     prints: np.ndarray = field(default_factory=partial(np.zeros, 1))  # sorted, in the order of `outputs`
@@ -56,9 +56,8 @@ class PrintedPool(PoolRecord):
 
 def _pool(used: int, alike: bool, without: Any, prints: Any = None, outputs: Any = None) -> Any:
     "The record, and the model of the labels alone if the pool was used."
-    return PrintedPool(alike, outputs, prints=prints) if used else PoolRecord(
-        alike, np.empty((0, 0))
-    ), without
+    record = PrintedPool(alike, outputs, prints=prints) if used else PoolRecord(alike, np.empty((0, 0)))
+    return record, without
 
 # %% ../../nbs/compat/04_format_2.ipynb #21afa152
 def _layout(image_shape: Any, n_features: int, extras: Any, tidy: bool, clean: bool) -> Any:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT_VERSION', 'RECORDS', 'save_model', 'read_model', 'load_model']
 
-# %% ../../nbs/io/11_models.ipynb #355d559e
+# %% ../../nbs/io/11_models.ipynb #8c2eee87
 import io
 import json
 import os
@@ -22,9 +22,9 @@ from .. import __version__
 from ..capacity._leverage import Leverage
 from ..compat._format_1 import from_format_1
 from ..compat._format_2 import RECORDS_OF_2, PrintedPool
+from ..engine._whole_files import write_whole
 from ._arrays import is_numpy, read_numpy
 from ._files import check_bytes, opened
-from ._writing import write_whole
 from ..kernels._feature_maps import FeatureMap, Machine, ViewMap
 from ..kernels._kernel import KERNELS, Inputs
 from ..labelling._sample import Sample

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['first_of_each', 'places_among', 'Sample', 'kernel_variance']
 
-# %% ../../nbs/labelling/01_sample.ipynb #27158818
-from dataclasses import dataclass
+# %% ../../nbs/labelling/01_sample.ipynb #655e8164
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,7 +33,7 @@ def places_among(prints: np.ndarray, known: np.ndarray) -> np.ndarray:
     places = np.searchsorted(known, prints - slack)
     return np.where(places < np.searchsorted(known, prints + slack, "right"), places, -1)
 
-# %% ../../nbs/labelling/01_sample.ipynb #338252b6
+# %% ../../nbs/labelling/01_sample.ipynb #0e28fd19
 @dataclass(frozen=True)
 class Sample:
     "Some or all of the training examples, as the landmarks of a kernel."
@@ -43,24 +43,40 @@ class Sample:
     weights: np.ndarray
     groups: np.ndarray | None
     share: float  # of all the examples
-    prints: np.ndarray | None  # of all the examples, sorted; None if the landmarks are all, or for too many
+    prints: np.ndarray | None  # of all the examples, sorted; None for too many
     parts: tuple[str, ...] = ()  # that went into those, beside grey
+    printed_labels: np.ndarray | None = None  # for each; -1 if a picture has several
 
     @classmethod
     def of(cls, learnt: "Learnt", parts: tuple[str, ...]) -> "Sample":
-        examples, features, prints = learnt.examples, learnt.features, None
+        examples, features = learnt.examples, learnt.features
         some = examples.first(BUDGET.kept_of_primal if features.explicit else features.n_outputs)
         if features.explicit:
             features = features.against(some.X.loaded(some.rows))
-        if len(some) < len(examples) <= BUDGET.remembered:
-            prints = np.sort(np.concatenate(examples.X.keeping(parts).map(fingerprints, examples.rows))[:, 0])
-        return cls(features, some.labels, some.weights, some.groups, len(some) / len(examples), prints, parts)
+        sample = cls(features, some.labels, some.weights, some.groups, len(some) / len(examples), None)
+        if len(examples) > BUDGET.remembered:
+            return sample
+        parts = tuple(name for name in parts if name != "features")  # A network rounds by its batch
+        found = np.concatenate(examples.X.keeping(parts).map(fingerprints, examples.rows))[:, 0]
+        prints, first, place = np.unique(found, return_index=True, return_inverse=True)
+        labels = examples.labels[first]
+        labels[place[labels[place] != examples.labels]] = -1
+        return replace(sample, prints=prints, parts=parts, printed_labels=labels)
+
+    def _places(self, block: Pictures) -> np.ndarray:
+        if self.prints is None:
+            return np.full(len(block), -1)
+        return places_among(fingerprints(block.keeping(self.parts))[:, 0], self.prints)
 
     def remembers(self, block: Pictures) -> np.ndarray:
         "A mask of the pictures that are known by their fingerprints."
-        if self.prints is None:
-            return np.zeros(len(block), bool)
-        return places_among(fingerprints(block.keeping(self.parts))[:, 0], self.prints) >= 0
+        return self._places(block) >= 0
+
+    def labels_of(self, block: Pictures) -> np.ndarray:
+        "The label that each picture had in training, or -1. Rows of plain features may repeat by chance."
+        if self.printed_labels is None or len(block.shape) == 1:
+            return np.full(len(block), -1)
+        return np.asarray(np.append(self.printed_labels, -1)[self._places(block)])
 
 
 def kernel_variance(gram: np.ndarray) -> float:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SRMClassifier', 'estimator_of', 'spectrum']
 
-# %% ../../nbs/srm/06_classifier.ipynb #398f9c7a
+# %% ../../nbs/srm/06_classifier.ipynb #121523ab
 from collections.abc import Sequence
 from dataclasses import replace
 from operator import attrgetter
@@ -22,11 +22,12 @@ from ..labelling._learning_curves import sample_spectrum
 from ..pictures._preparation import Preparation, prepare
 from ._batches import warn_if_unlike
 from ._candidates import checked, parts_for, plain_grid
-from ._fitted import Fitted, earned_confidences, strangers, threshold_of
+from ._fitted import Fitted, least_confidence, verdicts, warn_if_shifted
 from ._forecasting import forecast
 from ._training import prepared_for, train
-from ..trust._diagnosis import class_report, group_report, suspects
+from ..trust._diagnosis import class_report, group_report
 from ..trust._probabilities import probabilities
+from ..trust._suspects import DO_NOT_DELETE, label_ranking
 
 # %% ../../nbs/srm/06_classifier.ipynb #41fefc61
 def fitted_of(model: "_Results") -> Fitted:
@@ -53,7 +54,7 @@ def _view(path: str, optional: bool = False) -> Any:
 
     return property(get, set_to)
 
-# %% ../../nbs/srm/06_classifier.ipynb #f46b5786
+# %% ../../nbs/srm/06_classifier.ipynb #31c652be
 class _Results:
     "The attributes that a fit leaves."
 
@@ -112,14 +113,31 @@ class _Results:
         return group_report(fitted.held_out, fitted.evidence.group_names, fitted.evidence.groups)
 
     @property
-    def suspects_(self) -> pd.DataFrame:
+    def label_ranking_(self) -> pd.DataFrame:
         fitted = fitted_of(self)
-        return suspects(fitted.held_out, fitted.classes, fitted.evidence.class_shares)
+        outputs, shares = fitted.outputs.whole(fitted.machine.weights), fitted.evidence.class_shares
+        table = label_ranking(outputs, fitted.held_out, fitted.sharpness, fitted.classes, shares)
+        table.attrs["caution"] = DO_NOT_DELETE
+        return table
+
+    @property
+    def suspects_(self) -> pd.DataFrame:
+        "Correct those that are wrong. Deleting hard pictures makes the error estimate too low."
+        table = self.label_ranking_
+        return table[table.pop("suspect")].reset_index(drop=True)
+
+    @property
+    def repeat_error_(self) -> float:
+        fitted = fitted_of(self)
+        if (rows := fitted.evidence.repeated) is None:
+            raise AttributeError("No training picture of this model is an exact copy of another.")
+        guesses = fitted.outputs.whole(fitted.machine.weights)[rows].argmax(axis=1)
+        return float(np.mean(guesses != fitted.outputs.labels[rows]))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")
 
-# %% ../../nbs/srm/06_classifier.ipynb #50c8610d
+# %% ../../nbs/srm/06_classifier.ipynb #de9ea00d
 class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A polynomial classifier whose capacity is chosen from the training set alone.
 
@@ -196,11 +214,14 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         *,
         confidence: float = 0.9,  # With which that target is met
     ) -> Any:
-        "A mask of the predictions that need no check. A target out of reach gets a warning, and none."
+        "A mask of the predictions that need no check, if `X` is like the training images. See also `Audit`."
         fitted = fitted_of(self)
-        threshold, pictures = threshold_of(fitted, target_error, confidence), fitted.preparation(X)
+        least, pictures = least_confidence(fitted, target_error, confidence), fitted.preparation(X)
         warn_if_unlike(fitted.preparation, pictures, fitted.novelty)
-        return (earned_confidences(fitted, pictures) >= threshold.confidence) & ~strangers(fitted, pictures)
+        guesses, earned, refused, known = (found := verdicts(fitted, pictures)).T
+        if not is_dask(found):  # Which is not computed yet
+            warn_if_shifted(fitted, found)
+        return (known == guesses) | ((known < 0) & (earned >= least) & (refused == 0))
 
     def forecast(
         self,

@@ -74,7 +74,7 @@ class HeldOutOutputs:
         outputs[~self.derived] = self.stored
         return outputs
 
-# %% ../../nbs/srm/02_records.ipynb #d08c4514
+# %% ../../nbs/srm/02_records.ipynb #811c0805
 @dataclass(frozen=True)
 class Evidence:
     "What the error estimate rests on."
@@ -84,8 +84,10 @@ class Evidence:
     groups: np.ndarray | None = None  # for each row, where some were held out together; -1 if of no weight
     group_names: np.ndarray | None = None  # where the user gave the groups
     error_within_groups: float | None = None
+    repeated: np.ndarray | None = None  # the rows that have an exact copy, unless groups were held out
+    luck: float = 0.0  # by which winning the search lowered the held-out error
 
-# %% ../../nbs/srm/02_records.ipynb #f39242f6
+# %% ../../nbs/srm/02_records.ipynb #73719055
 _SAME = 1e-3  # Of the mean squared length of the features; their rounding is a thousand times smaller
 
 
@@ -97,6 +99,8 @@ class PoolRecord:
     outputs: np.ndarray  # of those that were learnt from, each held out of the student
     rows: np.ndarray | None = None  # their places in the pool
     features: FeatureMap | None = None  # whose last landmarks they are
+    guesses: np.ndarray | None = None  # for the pool, learnt from or not, as held out
+    confidences: np.ndarray | None = None
 
     @property
     def used(self) -> int:

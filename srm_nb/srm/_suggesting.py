@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['FIRST_PARTS', 'first_batch', 'next_batch', 'check_count', 'suggest']
 
-# %% ../../nbs/srm/12_suggesting.ipynb #428792ee
+# %% ../../nbs/srm/12_suggesting.ipynb #69a639d5
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from ..labelling._suggest import shortlist, spread
 from ..pictures._checks import check_pool
 from ..pictures._pictures import Pictures, fingerprints
 from ..pictures._preparation import prepare, prepared_pool
+from . import _answers
 from ._batches import warn_if_unlike
 from ._classifier import SRMClassifier, fitted_of
 from ._fitted import Fitted
@@ -117,13 +117,12 @@ def next_batch(fitted: Fitted, pictures: Pictures, count: int, seed: int) -> np.
     points = np.concatenate(pictures.map(lambda block: sample.features(block) @ axes, listed, width=width))
     return np.asarray(listed[spread(points, count, seed)])
 
-# %% ../../nbs/srm/12_suggesting.ipynb #b122a48c
+# %% ../../nbs/srm/12_suggesting.ipynb #0c8a2612
 _MOST_SUGGESTED = 5000
 
 
 def check_count(count: Any, supply: int) -> None:
-    if not isinstance(count, Integral) or isinstance(count, bool) or count < 1:
-        raise ValueError(f"count must be a whole number, 1 or more, not {count!r}")
+    _answers.check_count(count)
     if int(count) > supply:
         raise ValueError(f"count is {count:,}, but the pool has only {supply:,} images")
     if int(count) > _MOST_SUGGESTED:

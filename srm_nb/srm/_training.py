@@ -83,7 +83,7 @@ def _warn_of_thin_evidence(examples: Examples, classes: np.ndarray, grouped: boo
             names = ", ".join(map(repr, classes[alone[:5]].tolist())) + ", ..." * (len(alone) > 5)
             warn(f"The estimate leaves out the classes that occur in only one group: {names}.")
 
-# %% ../../nbs/srm/05_training.ipynb #506fb3c5
+# %% ../../nbs/srm/05_training.ipynb #c1cea4c0
 def _record(choice: Choice, given: Given, preparation: Preparation) -> SearchRecord:
     learnt, (structure, gamma) = choice.learnt, choice.learnt.setting
     best = {"structure": structure, **learnt.features.kernel.parameters(), "gamma": gamma}
@@ -108,13 +108,14 @@ def _evidence(choice: Choice, assessment: Assessment, example_of_row: np.ndarray
     examples, used = choice.learnt.examples, example_of_row >= 0
     class_shares, worth = np.bincount(examples.labels, examples.shares), float(len(examples) / used.sum())
     if examples.groups is None:
-        return Evidence(class_shares, worth, example_of_row if worth < 1 else None)
+        evidence = Evidence(class_shares, worth, luck=assessment.luck)
+        repeated = np.flatnonzero(used & (np.bincount(example_of_row[used])[example_of_row] > 1))
+        return replace(evidence, groups=example_of_row, repeated=repeated) if len(repeated) else evidence
     if (judged := choice.judged & assessment.testable).any():
         worth *= assessment.estimate.trials * VARIANCE_INFLATION / effective_size(examples.weights[judged])
     groups = np.where(used, examples.groups[example_of_row], -1)
-    return Evidence(
-        class_shares, worth, groups, names, None if names is None else choice.learnt.error_alone()
-    )
+    within = None if names is None else choice.learnt.error_alone()
+    return Evidence(class_shares, worth, groups, names, within, luck=assessment.luck)
 
 # %% ../../nbs/srm/05_training.ipynb #4c41b4fa
 def _row_by_row(
@@ -132,7 +133,7 @@ def _row_by_row(
         labels[unused] = -1
     return HeldOutOutputs.of(outputs, labels, example_of_row, machine.weights)
 
-# %% ../../nbs/srm/05_training.ipynb #a29a7cf4
+# %% ../../nbs/srm/05_training.ipynb #3925ed49
 _LANDMARKS_USED = (
     "{:,} examples are too many for the exact solver, so {:,} of them served "
     "as Nystrom landmarks. Set n_landmarks to choose their number and silence this."
@@ -150,13 +151,14 @@ def _searched(given: Given, examples: Examples) -> Choice:
 def _for_pool(choice: Choice, given: Given, pool: Pool) -> tuple[Choice, Assessment, PoolRecord]:
     student = better.learnt if (better := taught(choice, given, pool)) else None
     assessment = assess(choice, pool.pictures, student)
-    if not (better and student):
-        return choice, assessment, PoolRecord(assessment.drawn, assessment.outputs[:0])
-    return (
-        better,
-        assessment,
-        PoolRecord(assessment.drawn, student.on_pool(pool.pictures), pool.rows, student.features),
+    outputs = (student or choice.learnt).on_pool(pool.pictures)
+    chances = probabilities(outputs, assessment.sharpness)
+    record = PoolRecord(
+        assessment.drawn, outputs[:0], None, None, chances.argmax(axis=1), chances.max(axis=1)
     )
+    if student:
+        record = replace(record, outputs=outputs, rows=pool.rows, features=student.features)
+    return better or choice, assessment, record
 
 # %% ../../nbs/srm/05_training.ipynb #0aa48d19
 def prepared_for(given: Given, X: Any) -> tuple[Preparation, Pictures]:

@@ -86,7 +86,7 @@ def _with_luck(estimate: Estimate, seen: float, luck: float, n_classes: int) -> 
     error = min(factor * estimate.error, 1 - 1 / n_classes)
     return Estimate(error, (min(low, error), min(factor * high, 1.0)), estimate.trials)
 
-# %% ../../nbs/trust/07_assessment.ipynb #027db705
+# %% ../../nbs/trust/07_assessment.ipynb #0a8b401e
 _USUAL_SHARPNESS = 10.0  # A guess, for where none can be fitted; `fit` warns that it is not calibrated
 
 
@@ -100,6 +100,7 @@ class Assessment:
     sharpness: float
     estimate: Estimate
     drawn: bool = True  # whether the labels could be a random draw from the pool, if there is one
+    luck: float = 0.0
 
 
 def assess(choice: Choice, pool: Pictures | None = None, student: Learnt | None = None) -> Assessment:
@@ -134,4 +135,4 @@ def assess(choice: Choice, pool: Pictures | None = None, student: Learnt | None 
     low, high = (float(end * (1 - unknown)) for end in estimate.interval)
     sharpness = fit_sharpness(outputs[used], examples.labels[used], examples.weights[used])
     estimate = estimate._replace(interval=(low, high + float(unknown)))
-    return Assessment(residuals, outputs, testable, sharpness, estimate, drawn)
+    return Assessment(residuals, outputs, testable, sharpness, estimate, drawn, luck)

@@ -60,7 +60,7 @@ def jeffreys_interval(rate: float, trials: float) -> tuple[float, float]:
     low, high = betaincinv(rate * trials + 0.5, (1 - rate) * trials + 0.5, [0.025, 0.975])
     return min(float(low), rate), max(float(high), rate)
 
-# %% ../../nbs/trust/01_error_estimate.ipynb #440701ad
+# %% ../../nbs/trust/01_error_estimate.ipynb #6774d9cd
 def lie_within_classes(groups: np.ndarray, labels: np.ndarray) -> bool:
     "Whether each group has one class, but for a few stray labels."
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
@@ -82,12 +82,14 @@ def independent_trials(
     error, of_group = float(shares @ wrong), np.bincount(groups, shares)
     variance = np.sum(np.bincount(groups, shares * (wrong - error)) ** 2 / np.maximum(1 - of_group, 1e-12))
     n_groups = effective_size(of_group)
-    trials = size / (1 + correlation * (size / n_groups - 1))
+    effect, erring = 1 + correlation * (size / n_groups - 1), np.count_nonzero(np.bincount(groups, wrong))
     if variance > 1e-20:
-        trials = min(trials, error * (1 - error) / variance)
-    return float(trials / VARIANCE_INFLATION * (ndtri(0.975) / stdtrit(max(n_groups - 1, 1), 0.975)) ** 2)
+        measured = max(1.0, size * variance / (error * (1 - error)))
+        effect = max(measured, (erring * measured + 3 * effect) / (erring + 3))
+    effect += (VARIANCE_INFLATION - 1) * (effect if correlation == 1 else 1)
+    return float(size / effect * (ndtri(0.975) / stdtrit(max(n_groups - 1, 1), 0.975)) ** 2)
 
-# %% ../../nbs/trust/01_error_estimate.ipynb #6763ba69
+# %% ../../nbs/trust/01_error_estimate.ipynb #1e855d94
 class Estimate(NamedTuple):
     error: float
     interval: tuple[float, float]  # 95%
@@ -106,6 +108,5 @@ def estimate_error(
     trials = independent_trials(wrong, weights, groups, correlation)
     corrected = min(1.0, float(weights / weights.sum() @ wrong) + max(0.0, luck))
     error = min(corrected, 1 - 1 / n_classes)
-    return Estimate(
-        error, (jeffreys_interval(error, trials)[0], jeffreys_interval(corrected, trials)[1]), trials
-    )
+    low = jeffreys_interval(error, trials)[0] if wrong.any() else 0.0
+    return Estimate(error, (low, jeffreys_interval(corrected, trials)[1]), trials)

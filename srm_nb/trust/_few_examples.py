@@ -33,7 +33,7 @@ def in_rounds(examples: Examples) -> Examples | None:
         examples, groups=examples.where(heads).places_in_class()[np.cumsum(heads)[first] - 1][group]
     )
 
-# %% ../../nbs/trust/05_few_examples.ipynb #5a0f6313
+# %% ../../nbs/trust/05_few_examples.ipynb #bf699219
 _EXPONENT, _SLOWEST, _FASTEST = 1.0, 0.3, 2.0
 
 
@@ -45,5 +45,9 @@ def with_one_more(estimate: Estimate, kept: float, n_classes: int) -> Estimate:
         lowered = error * kept**exponent
         return float(guessing * lowered / (guessing - error + lowered)) if error < guessing else error
 
-    interval = extended(low, _FASTEST), extended(high, _SLOWEST)
-    return Estimate(extended(estimate.error, _EXPONENT), interval, estimate.trials)
+    error = extended(estimate.error, _EXPONENT)
+    down, up = (
+        float(np.hypot(extended(end, _EXPONENT) - error, extended(estimate.error, exponent) - error))
+        for end, exponent in [(low, _FASTEST), (high, _SLOWEST)]
+    )
+    return Estimate(error, (max(0.0, error - down), min(max(high, error), error + up)), estimate.trials)
