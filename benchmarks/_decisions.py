@@ -58,10 +58,43 @@ def accepting(pool: Pool, rng: np.random.Generator) -> list[dict[str, object]]:
     ]
 
 
+def _outcome(
+    model: SRMClassifier, images: np.ndarray, labels: np.ndarray, target: float
+) -> dict[str, object]:
+    mask, wrong = model.accept(images, target, confidence=CONFIDENCE), model.predict(images) != labels
+    met = wrong[mask].sum() <= target * mask.sum()
+    return {"method": "accept", "target_met": met, "accepted": mask.mean(), "out_of_reach": not mask.any()}
+
+
+def cats_and_dogs(pool: Pool, rng: np.random.Generator) -> dict[str, object]:
+    train, test = pool.per_class(classes := np.array(["cat", "dog"]), 30, rng), pool.test_rows(classes)
+    with warnings.catch_warnings(action="ignore"):
+        model = SRMClassifier().fit(pool.images[train], pool.labels[train])
+        return _outcome(model, pool.images[test], pool.labels[test], 0.35)
+
+
+def under_flat_noise(pool: Pool, rng: np.random.Generator) -> dict[str, object]:
+    """No set of pictures has an error under the target, so accepting any is a miss."""
+    train, test = pool.per_class(np.unique(pool.labels), 60, rng), pool.test_rows(count=100)
+    labels = (pool.labels[train] + (rng.random(600) < 0.103) * rng.integers(1, 10, 600)) % 10
+    with warnings.catch_warnings(action="ignore"):
+        mask = (
+            SRMClassifier()
+            .fit(pool.images[train], labels)
+            .accept(pool.images[test], 0.1, confidence=CONFIDENCE)
+        )
+    return {
+        "method": "accept",
+        "target_met": not mask.any(),
+        "accepted": mask.mean(),
+        "out_of_reach": not mask.any(),
+    }
+
+
 def suspecting(pool: Pool, rng: np.random.Generator) -> list[dict[str, object]]:
     train = pool.per_class(np.unique(pool.labels), 30, rng)
     spoilt = rng.choice(len(train), round(SPOILT * len(train)), replace=False)
-    labels = pool.labels[train].astype(int)
+    labels = np.unique(pool.labels[train], return_inverse=True)[1]
     labels[spoilt] = (labels[spoilt] + rng.integers(1, 10, len(spoilt))) % 10
     with warnings.catch_warnings(action="ignore"):
         model = SRMClassifier().fit(pool.images[train], labels)

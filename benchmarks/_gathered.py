@@ -82,7 +82,9 @@ def with_copies(
 ) -> Measured:
     """`count` originals a class, with one JPEG copy or two shifted and turned copies of each."""
     classes = rng.choice(np.unique(pool.labels)[:200], n_classes, replace=False)
-    train, test = pool.per_class(classes, count, rng), pool.test_rows(classes)
+    train = pool.per_class(classes, count, rng)
+    # Omniglot has too few test images to tell a small error from none, so all other images serve.
+    test = rng.permutation(np.setdiff1d(np.flatnonzero(np.isin(pool.labels, classes)), train))[:600]
     images, labels = pool.images[train], pool.labels[train]
     copies = [
         change(image, rng) for change in ([_turned] * 2 if turned else [_saved_again]) for image in images
@@ -91,6 +93,19 @@ def with_copies(
         pool, np.concatenate([images, copies]), np.resize(labels, len(labels) + len(copies)), test
     )
     return measured | {"originals_error": fit_and_test(pool, images, labels, test)["test_error"]}
+
+
+def rare_class(pool: Pool, rng: np.random.Generator) -> Measured:
+    """Two classes at 95 to 5, weighted to count alike."""
+    common, rare = classes = rng.choice(np.unique(pool.labels), 2, replace=False)
+    train = np.r_[pool.per_class(classes[:1], 95, rng), pool.per_class(classes[1:], 5, rng)]
+    with warnings.catch_warnings(action="ignore"):
+        model = SRMClassifier(class_weight="balanced").fit(pool.images[train], pool.labels[train])
+        tests = [pool.test_rows(np.array([name]), 200) for name in (common, rare)]
+        error = 1 - np.mean([model.score(pool.images[rows], pool.labels[rows]) for rows in tests])
+    low, high = model.error_interval_
+    found = {"test_error": error, "estimate": model.error_estimate_, "coverage": low <= error <= high}
+    return found | {"above": low > error, "width": high - low}
 
 
 def one_a_class(pool: Pool, rng: np.random.Generator) -> Measured:

@@ -12,7 +12,7 @@ import srm_nb
 from srm_nb import SRMClassifier, load_digits
 
 RESULTS = Path(__file__).parent / "results"
-_OF_LABELLING = ("labelling", "forecast", "suggest")  # By the first word of a table's name
+_OF_LABELLING = ("labelling", "forecast", "suggest", "audits", "pile")  # By the first word of a table's name
 _WITHOUT_THE_DEFAULT = (
     "search_speed",
     "scaling",

@@ -53,7 +53,13 @@ CASES: list[Case] = [
         for name in ("mnist", "kuzushiji", "fashion")
     ],
     ("accept", "kuzushiji", "600 labels, target 2%", _decisions.accepting),
-    ("suspects", "kuzushiji", "300 labels, 5% wrong", _decisions.suspecting),
+    ("accept", "cifar", "60 cats and dogs, target 35%", _decisions.cats_and_dogs),
+    ("accept", "mnist", "600 labels, 10.3% wrong at random, target 10%", _decisions.under_flat_noise),
+    *[
+        ("suspects", name, "300 labels, 5% wrong", _decisions.suspecting)
+        for name in ("kuzushiji", "mnist", "fashion")
+    ],
+    ("rare", "kuzushiji", "95 to 5, balanced", _gathered.rare_class),
 ]
 
 

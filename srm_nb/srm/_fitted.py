@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Fitted', 'threshold_of', 'least_confidence', 'verdicts', 'warn_if_shifted']
 
-# %% ../../nbs/srm/04_fitted.ipynb #a6751713
+# %% ../../nbs/srm/04_fitted.ipynb #0e94e1b9
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..engine._blocks import is_dask
 from ..engine._warnings import warn
 from ..kernels._feature_maps import Machine
 from ..labelling._sample import Sample
@@ -20,7 +21,7 @@ from ..pictures._pictures import Pictures
 from ..pictures._preparation import Preparation
 from ._batches import warn_if_unlike
 from ._records import Evidence, HeldOutOutputs, PoolRecord, SearchRecord
-from ..trust._familiarity import STRANGER, Novelty
+from ..trust._familiarity import Novelty, strangers
 from ..trust._probabilities import Predictions, probabilities
 
 if TYPE_CHECKING:
@@ -140,16 +141,22 @@ def least_confidence(fitted: Fitted, target_error: float, confidence: float) -> 
         )
     return threshold.confidence
 
-# %% ../../nbs/srm/04_fitted.ipynb #c30c09c8
+# %% ../../nbs/srm/04_fitted.ipynb #929d1989
 def _verdicts(fitted: Fitted, block: Pictures) -> np.ndarray:
     chances = probabilities(fitted.machine(block), fitted.sharpness)
     guesses, earned = chances.argmax(axis=1), chances.max(axis=1)
     if (pool := fitted.pool) and pool.used and (learnt := (places := pool.places(block)) >= 0).any():
         held_out = probabilities(pool.outputs[places[learnt]], fitted.sharpness)
         earned[learnt] = np.minimum(earned[learnt], held_out[np.arange(len(held_out)), guesses[learnt]])
-    refused = fitted.novelty(block) < STRANGER if fitted.novelty else np.zeros(len(block))
+    familiar = fitted.novelty(block) if fitted.novelty else np.ones(len(block))
     known = fitted.sample.labels_of(block) if fitted.sample else np.full(len(block), -1)
-    return np.column_stack([guesses, earned, refused, known])
+    return np.column_stack([guesses, earned, familiar, known])
+
+
+def _refusing(held_out: int, found: np.ndarray) -> np.ndarray:
+    found, new = found.copy(), found[:, 3] < 0
+    found[new, 2], found[~new, 2] = strangers(found[new, 2], held_out), 0
+    return found
 
 
 def verdicts(fitted: Fitted, pictures: Pictures) -> Any:
@@ -157,7 +164,9 @@ def verdicts(fitted: Fitted, pictures: Pictures) -> Any:
     if fitted.novelty is None:
         warn(_EARLIER.format("tell strangers"))
     width = fitted.machine.width + (fitted.novelty.leverage.features.width if fitted.novelty else 0)
-    return pictures.each(partial(_checked, partial(_verdicts, fitted), np.asarray), np.empty((0, 4)), width)
+    found = pictures.each(partial(_checked, partial(_verdicts, fitted), np.asarray), np.empty((0, 4)), width)
+    refuse = partial(_refusing, len(fitted.novelty.usual) if fitted.novelty else 1)
+    return found.map_blocks(refuse, dtype=float) if is_dask(found) else refuse(found)
 
 # %% ../../nbs/srm/04_fitted.ipynb #64c34703
 def warn_if_shifted(fitted: Fitted, found: np.ndarray) -> None:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['prepared_for', 'train']
 
-# %% ../../nbs/srm/05_training.ipynb #dd3f84ce
+# %% ../../nbs/srm/05_training.ipynb #8d0c0f59
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from ..capacity._examples import Examples, distinct_examples, is_blind
 from ..capacity._grid import Grid
 from ..capacity._hold_outs import Residuals
 from ..capacity._learner import Learnt
-from ..capacity._search import Choice, comparison_sample, search
+from ..capacity._search import Choice, comparison_sample, joined, search
 from ..capacity._spectrum import class_targets
 from ..engine._budget import BUDGET
 from ..engine._warnings import warn
@@ -30,26 +30,52 @@ from ._arrays import check_groups, check_labels
 from ._batches import with_scale_of
 from ._candidates import Given, grid_for, parts_for, plain_grid, warn_at_edges
 from ._fitted import Fitted
-from ._pool import Pool, is_usable, take_pool, taught
+from ._pool import Pool, take_pool, taught, usable
 from ._records import Evidence, HeldOutOutputs, PoolRecord, SearchRecord
-from ..trust._assessment import Assessment, assess
+from ..trust._assessment import Assessment, assess, with_clusters
 from ..trust._error_estimate import VARIANCE_INFLATION, effective_size
 from ..trust._familiarity import Novelty
-from ..trust._near_copies import find_near_copies
+from ..trust._near_copies import NearCopies, clusters_under, copies_under, find_near_copies
 from ..trust._probabilities import Predictions, probabilities
 
-# %% ../../nbs/srm/05_training.ipynb #b01880cb
+# %% ../../nbs/srm/05_training.ipynb #fb6a771e
 _GIVE_GROUPS = "Give groups= (--groups), with one group for each original, object or writer"
 
 
-def _with_near_copies_grouped(examples: Examples, given: Given) -> Examples:
-    copies = find_near_copies(examples, plain_grid(given, examples.X.shape).kernels)
-    if copies.doubtful:
-        warn(
-            "Many images look like near copies of others, such as shifted copies or frames of one object, "
-            f"so the error estimate is probably too hopeful. {_GIVE_GROUPS}."
-        )
-    return examples if copies.groups is None else replace(examples, groups=copies.groups)
+def _clusters(choice: Choice) -> np.ndarray | None:
+    features, examples = choice.learnt.features, choice.learnt.examples
+    if len(examples) > BUDGET.compared or len(examples.X.shape) == 1:
+        return None
+    if features.explicit or features.n_outputs < len(examples):
+        features = features.against(examples.X.loaded(examples.rows))
+    return clusters_under(features, examples.labels)
+
+
+def _by_clusters(choice: Choice, given: Given) -> Choice:
+    "The choice, unless its kernel won only by recognising copies."
+    examples, clusters = choice.learnt.examples, _clusters(choice)
+    grid = grid_for(given, examples)
+    if clusters is None or len(grid.kernels) == 1 or is_blind(grouped := replace(examples, groups=clusters)):
+        return choice
+    other = search(grid_for(given, grouped), grouped)
+    if (kernel := other.learnt.features.kernel) == choice.learnt.features.kernel:
+        return choice
+    final = search(replace(grid, kernels={kernel: ()}, automatic=False), examples)
+    return replace(final, table=joined([other.table, final.table]), row=len(other.table) + final.row)
+
+
+def _doubted(choice: Choice, assessment: Assessment, has_pool: bool) -> Assessment:
+    "With a warning about copies that could not be linked."
+    figure = ""
+    if not has_pool and (clusters := _clusters(choice)) is not None:
+        assessment, error = with_clusters(choice, assessment, clusters)
+        if not np.isnan(error):
+            figure = f" With similar images held out together it is {error:.0%}, which the interval includes."
+    warn(
+        "Many images look like near copies of others, such as shifted copies or frames of one object, so the "
+        f"error estimate is probably too hopeful for new objects.{figure} {_GIVE_GROUPS}."
+    )
+    return assessment
 
 
 def _warn_if_background_tells(examples: Examples) -> None:
@@ -133,7 +159,7 @@ def _row_by_row(
         labels[unused] = -1
     return HeldOutOutputs.of(outputs, labels, example_of_row, machine.weights)
 
-# %% ../../nbs/srm/05_training.ipynb #3925ed49
+# %% ../../nbs/srm/05_training.ipynb #c30f5686
 _LANDMARKS_USED = (
     "{:,} examples are too many for the exact solver, so {:,} of them served "
     "as Nystrom landmarks. Set n_landmarks to choose their number and silence this."
@@ -142,6 +168,9 @@ _LANDMARKS_USED = (
 
 def _searched(given: Given, examples: Examples) -> Choice:
     choice = search(grid_for(given, examples), examples)
+    if examples.groups is None and (groups := copies_under(choice.learnt.features, examples)) is not None:
+        examples = replace(examples, groups=groups)
+        choice = search(grid_for(given, examples), examples)
     warn_at_edges(given, choice.table.iloc[choice.row])
     if not (choice.learnt.exact or given["n_landmarks"]):
         warn(_LANDMARKS_USED.format(len(examples), choice.learnt.features.n_outputs))
@@ -160,7 +189,7 @@ def _for_pool(choice: Choice, given: Given, pool: Pool) -> tuple[Choice, Assessm
         record = replace(record, outputs=outputs, rows=pool.rows, features=student.features)
     return better or choice, assessment, record
 
-# %% ../../nbs/srm/05_training.ipynb #0aa48d19
+# %% ../../nbs/srm/05_training.ipynb #c0d8ba12
 def prepared_for(given: Given, X: Any) -> tuple[Preparation, Pictures]:
     "The training pictures, with the parts that a search under these parameters may read."
     parts = parts_for(given, given["features"] is not None)
@@ -184,17 +213,24 @@ def train(
     group_names, groups = (None, None) if groups is None else check_groups(groups, weights)
     examples, example_of_row = distinct_examples(pictures, labels, weights, seed, groups)
     preparation = with_scale_of(preparation, examples)
-    examples = _with_near_copies_grouped(examples, given) if groups is None else examples
+    copies = NearCopies()
+    if groups is None:
+        copies = find_near_copies(examples, plain_grid(given, pictures.shape).kernels)
+        examples = replace(examples, groups=copies.groups)
     _warn_of_thin_evidence(examples, classes, groups is not None)
     _warn_if_background_tells(examples)
     pool = None if unlabelled is None else take_pool(preparation, unlabelled, examples, seed)
 
     choice = _searched(given, examples)
-    assessment, pool_record = assess(choice), None
+    if copies.doubtful and pool is None:  # A pool shows that the same objects will come again
+        choice = _by_clusters(choice, given)
+    examples, assessment, pool_record = choice.learnt.examples, assess(choice), None
+    if copies.doubtful:
+        assessment = _doubted(choice, assessment, pool is not None)
     served = preparation.serving([view.inputs.part for view in choice.learnt.features.kernel.views])
     novelty = Novelty.of(choice.learnt, assessment.outputs, preparation.pixel_scale)
     sample = Sample.of(choice.learnt, served.parts)
-    if pool and is_usable(pool, served, None if is_blind(examples) else novelty):
+    if pool and (pool := usable(pool, served, None if is_blind(examples) else novelty)):
         choice, assessment, pool_record = _for_pool(choice, given, pool)
 
     return Fitted(

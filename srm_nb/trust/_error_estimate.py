@@ -60,7 +60,7 @@ def jeffreys_interval(rate: float, trials: float) -> tuple[float, float]:
     low, high = betaincinv(rate * trials + 0.5, (1 - rate) * trials + 0.5, [0.025, 0.975])
     return min(float(low), rate), max(float(high), rate)
 
-# %% ../../nbs/trust/01_error_estimate.ipynb #6774d9cd
+# %% ../../nbs/trust/01_error_estimate.ipynb #ed8128f3
 def lie_within_classes(groups: np.ndarray, labels: np.ndarray) -> bool:
     "Whether each group has one class, but for a few stray labels."
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
@@ -77,7 +77,10 @@ def independent_trials(
     "How many independent trials the held-out mistakes `wrong` are worth."
     size = effective_size(weights)
     if groups is None:
-        return size / VARIANCE_INFLATION
+        few, all_ = (
+            stdtrit(count, 0.975) for count in (effective_size((weights / weights.max()) ** 2), size)
+        )
+        return float(size / VARIANCE_INFLATION * (all_ / few) ** 2)
     shares = weights / weights.sum()
     error, of_group = float(shares @ wrong), np.bincount(groups, shares)
     variance = np.sum(np.bincount(groups, shares * (wrong - error)) ** 2 / np.maximum(1 - of_group, 1e-12))

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['STRANGER', 'UNFAMILIAR', 'FEWEST_IN_BATCH', 'strangeness', 'familiarity', 'Novelty', 'chance_of_unfamiliar',
-           'is_unlike']
+           'is_unlike', 'strangers']
 
 # %% ../../nbs/trust/08_familiarity.ipynb #3ba68238
 from collections.abc import Sequence
@@ -66,7 +66,7 @@ class Novelty:
         found, _ = self.of_points(self.leverage.features.points(pictures))
         return np.where(self.pixel_scale.are_faint(pictures.flat()), 0, found) if self.pixel_scale else found
 
-# %% ../../nbs/trust/08_familiarity.ipynb #923d0d76
+# %% ../../nbs/trust/08_familiarity.ipynb #003f9bc6
 UNFAMILIAR = 0.05
 FEWEST_IN_BATCH = 4  # Fewer could not pass the test below
 
@@ -75,9 +75,9 @@ def _log_ways(first: int, second: int) -> float:
     return lgamma(first + second + 1) - lgamma(first + 1) - lgamma(second + 1)
 
 
-def chance_of_unfamiliar(count: int, n: int, m: int) -> float:
-    "At most this often are `count` or more of `n` ordinary images unfamiliar, beside `m` held-out ones."
-    j = ceil(UNFAMILIAR * (m + 1))
+def chance_of_unfamiliar(count: int, n: int, m: int, level: float = UNFAMILIAR) -> float:
+    "At most this often are `count` or more of `n` ordinary images below `level`, beside `m` held-out ones."
+    j = ceil(level * (m + 1))
     return sum(
         exp(_log_ways(k, j - 1) + _log_ways(n - k, m - j) - _log_ways(n, m)) for k in range(count, n + 1)
     )
@@ -87,3 +87,11 @@ def is_unlike(familiarities: np.ndarray, held_out: int) -> bool:
     "Whether too many of a batch are unfamiliar, beside so many held-out images."
     count, n = int(np.sum(familiarities < UNFAMILIAR)), len(familiarities)
     return count >= 0.4 * n and chance_of_unfamiliar(count, n, held_out) < 1e-4
+
+# %% ../../nbs/trust/08_familiarity.ipynb #71500b2a
+def strangers(familiarities: np.ndarray, held_out: int) -> np.ndarray:
+    "A mask of the images of one batch that are refused."
+    levels, n = np.linspace(STRANGER, 0.2, 20), len(some := familiarities[:: 1 + len(familiarities) // 2000])
+    counts = np.searchsorted(np.sort(some), levels)
+    shown = any(chance_of_unfamiliar(counts[k], n, held_out, levels[k]) < 1e-3 / 3 for k in (2, 5, 11))
+    return np.asarray(familiarities < levels[np.argmax(counts - n * levels / 0.9) if shown else 0])
