@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 NEW_ENOUGH := import sys; sys.version_info >= (3, 11) or sys.exit("srm_nb needs Python 3.11 or later, not %d.%d. Name one, as in: make run PYTHON=python3.11" % sys.version_info[:2])
 
-.PHONY: run test lint export outputs readme docs bench
+.PHONY: run test test-pretrained lint export outputs readme docs bench
 
 run: .venv/installed  ## Reproduce both papers into results/
 	$(BIN)/srm-nb reproduce all --out results
 
 test: .venv/installed-dev  ## Execute the notebooks, check the export, run tests/
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+test-pretrained: .venv/installed-dev .venv/installed-pretrained  ## The tests that download DINOv2
+	SRM_NB_DOWNLOAD=1 $(BIN)/pytest tests/test_networks.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -44,5 +47,5 @@ bench: .venv/installed-bench  ## DATA=folder with mnist/, usps/, semeion/, pendi
 	touch $@
 
 .venv/installed-%: settings.ini pyproject.toml | .venv/made
-	$(BIN)/pip install --quiet --editable ".[$*,dask]"
+	$(BIN)/pip install --quiet --editable ".[$*,dask,label,sheets]"
 	touch $@

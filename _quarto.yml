@@ -179,6 +179,9 @@ website:
               - srm/13_forecasting.ipynb
               - srm/14_answers.ipynb
               - srm/15_audit.ipynb
+              - labelling/06_kernel_rows.ipynb
+              - srm/17_rounds.ipynb
+              - srm/16_pile.ipynb
           - section: Inside the readers
             contents:
               - io/01_digits.ipynb

@@ -11,12 +11,13 @@ import nbformat
 from fastcore.docments import docments
 
 from run_notebooks import ROOT
-from srm_nb import SRMClassifier
+from srm_nb import Audit, SRMClassifier
 
 MODULES = [import_module(name) for name in ("srm_nb", "srm_nb.srm", "srm_nb.stepwise", "srm_nb.plots")]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__} | {
-    f"SRMClassifier.{name}": method
-    for name, method in vars(SRMClassifier).items()
+    f"{kind.__name__}.{name}": method
+    for kind in (SRMClassifier, Audit)
+    for name, method in vars(kind).items()
     if inspect.isfunction(method) and not name.startswith("_")
 }
 HEADING = re.compile(rf"^#+ ({'|'.join(map(re.escape, PUBLIC))})$", re.MULTILINE)

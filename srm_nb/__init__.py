@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from .app._server import label_page as label_page
     from .io._digits import load_digits as load_digits
     from .io._models import load_model as load_model
     from .io._models import save_model as save_model
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from .srm._audit import Audit as Audit
     from .srm._certify import certify as certify
     from .srm._classifier import SRMClassifier as SRMClassifier
+    from .srm._pile import Pile as Pile
     from .srm._suggesting import suggest as suggest
 
 
@@ -37,6 +39,8 @@ _HOMES = {
     "load_pen_digits": ".io._pen_digits",
     "SRMClassifier": ".srm._classifier",
     "Audit": ".srm._audit",
+    "Pile": ".srm._pile",
+    "label_page": ".app._server",
     "certify": ".srm._certify",
     "suggest": ".srm._suggesting",
     "read_dataset": ".io._read",

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# %% ../../nbs/engine/08_budget.ipynb #276026f7
+# %% ../../nbs/engine/08_budget.ipynb #6923b9dd
 @dataclass
 class Budget:
     "Sizes, in examples unless a comment says otherwise."
@@ -48,6 +48,7 @@ class Budget:
     kept_of_primal: int = 500  # Their inputs would otherwise be most of a linear model's file
     remembered: int = 20_000  # Their fingerprints take 160 kB
     forecast: int = 1700  # A dozen fits on parts of so many take a second
+    pile: int = 100_000  # Prepared, so many take up to 3 GiB
     clustered: int = 5000  # k-means of so many takes a second
 
     def landmarks(self, examples: int) -> int:

@@ -23,7 +23,7 @@ from ._cropping import grey_picture, resized
 from ._moves import orbit
 from ._parts import surveyed
 
-# %% ../../nbs/pictures/17_networks.ipynb #4fe45ed4
+# %% ../../nbs/pictures/17_networks.ipynb #09e9b183
 _SHORT_NAMES = {"dinov2": "facebook/dinov2-small"}
 
 
@@ -44,6 +44,7 @@ def _load(name: str, revision: str | None) -> tuple[Any, dict[str, Any]]:
         from transformers import AutoModel, ImageProcessingMixin
         from transformers.utils import logging
     logging.disable_progress_bar()
+    logging.set_verbosity_error()  # Or it lists the unused weights of a classifier's head
     options: dict[str, Any] = {"trust_remote_code": False, "use_safetensors": True, "dtype": "float32"}
     try:
         network, found = AutoModel.from_pretrained(

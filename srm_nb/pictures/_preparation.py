@@ -200,7 +200,7 @@ def _features(features: Any, given: Any, X: Any, symmetry: str) -> tuple[dict[st
         raise ValueError("A pretrained network needs whole pictures, as read_dataset gives them.")
     return {"network": (network := Network.suited_to(features, X, symmetry))}, network(X)
 
-# %% ../../nbs/pictures/14_preparation.ipynb #b0850cc6
+# %% ../../nbs/pictures/14_preparation.ipynb #133a8a2b
 def prepare(
     given: Any,  # The training pictures
     image_shape: Any = None,
@@ -210,6 +210,7 @@ def prepare(
     looking: bool = True,  # Whether to look for paper
     required: Collection[str] = (),  # Parts to make in any case
     symmetry: str = "none",  # Of the network's vectors
+    examples: int | None = None,  # How many will be trained on, if not all
 ) -> tuple[Preparation, Pictures]:
     "The preparation that suits some training pictures, and those pictures after it."
     given = decoded(as_listed(given), image_shape, crop)
@@ -224,7 +225,7 @@ def prepare(
     tidied = ("frame",) * (on_paper and not cropping) + ("whole",) * (on_paper and clean)
     if isinstance(framing, Crop) and cropping:
         framing = replace(framing, on_paper=on_paper, bars=shared_bars(some))
-    possible = _suitable(some, len(X), on_paper) | dict.fromkeys(required, bool(some))
+    possible = _suitable(some, examples or len(X), on_paper) | dict.fromkeys(required, bool(some))
     in_colour = getattr(X, "ndim", 4) == 4
     possible |= {"whole": cropping and isinstance(crop, str), Colour.name: in_colour}
     possible[Hues.name] &= in_colour

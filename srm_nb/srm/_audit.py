@@ -28,7 +28,7 @@ from ..trust._audit import Bets
 from ..trust._audit_plans import best_plan, corrected, unseen_mistakes
 from ..trust._decisions import check_shares
 
-# %% ../../nbs/srm/15_audit.ipynb #919aae23
+# %% ../../nbs/srm/15_audit.ipynb #8b111532
 _PATIENCE = 40  # Checks before the model's own despair is believed
 _BEYOND_THE_CUT = 0.2  # The most that those pictures weigh, beside the candidates
 _DRAW = np.dtype([("row", int), ("candidate", bool), ("weight", float), ("total", float)])
@@ -111,9 +111,13 @@ class Audit:
         undrawn = ~self.checked & (betting | ~self.accepted)
         undrawn[pending := self.pending] = False
         if (count := min(count - len(pending), int(undrawn.sum()))) > 0:
-            weights, inside = undrawn * (1 + self._spread * np.sqrt(self._chances())), self._candidates
-            if weights[inside].any() and weights[~inside].any() and betting:
-                weights[~inside] *= min(1, _BEYOND_THE_CUT * weights[inside].sum() / weights[~inside].sum())
+            # Pictures that are drawn already get a weight too, since the counts need their whole exposure
+            weights, inside = 1 + self._spread * np.sqrt(self._chances()), self._candidates
+            beyond = self._doubts > self._doubts[inside].max(initial=-1)
+            if not betting:
+                weights *= beyond | undrawn
+            elif (heavy := weights[undrawn & beyond].sum()) and (light := weights[undrawn & ~beyond].sum()):
+                weights[beyond] *= min(1, _BEYOND_THE_CUT * light / heavy)
             rng, rows = np.random.default_rng([self._seed, len(self._draws)]), np.flatnonzero(undrawn)
             rows = rows[np.argsort(rng.exponential(1 / weights[rows]))]
             totals, rows = np.cumsum(weights[rows][::-1])[::-1][:count], rows[:count]
@@ -124,7 +128,7 @@ class Audit:
         return self.pending
 
     def ask(self, count: int = 20) -> np.ndarray:
-        "Up to `count` positions to check, those without an answer first. None once the audit is `done`."
+        "Up to `count` positions to check, the unanswered ones first. There are none once it is `done`."
         check_count(count)
         return np.empty(0, int) if self.done else self._draw(count, betting=True)[:count]
 

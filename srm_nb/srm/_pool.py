@@ -26,7 +26,7 @@ from ._batches import unlikeness
 from ._candidates import Given
 from ..trust._familiarity import STRANGER, Novelty
 
-# %% ../../nbs/srm/11_pool.ipynb #cb5f4d79
+# %% ../../nbs/srm/11_pool.ipynb #aee356ec
 class Pool(NamedTuple):
     pictures: Pictures  # distinct, unlabelled and in memory
     rows: np.ndarray  # their places among those that the user gave
@@ -34,7 +34,8 @@ class Pool(NamedTuple):
 
 def take_pool(preparation: Preparation, given: Any, examples: Examples, seed: int) -> Pool:
     "As much of the pool as the budget allows."
-    given, labelled = check_pool(given, "unlabelled"), examples.first(BUDGET.labelled_with_pool)
+    given = given if isinstance(given, Pictures) else check_pool(given, "unlabelled")
+    labelled = examples.first(BUDGET.labelled_with_pool)
     rows = np.arange(len(given))
     if len(given) > (most := BUDGET.pool + len(labelled)):
         rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))

@@ -189,12 +189,12 @@ def _for_pool(choice: Choice, given: Given, pool: Pool) -> tuple[Choice, Assessm
         record = replace(record, outputs=outputs, rows=pool.rows, features=student.features)
     return better or choice, assessment, record
 
-# %% ../../nbs/srm/05_training.ipynb #c0d8ba12
-def prepared_for(given: Given, X: Any) -> tuple[Preparation, Pictures]:
+# %% ../../nbs/srm/05_training.ipynb #e27f2a35
+def prepared_for(given: Given, X: Any, examples: int | None = None) -> tuple[Preparation, Pictures]:
     "The training pictures, with the parts that a search under these parameters may read."
     parts = parts_for(given, given["features"] is not None)
     required = [name for name in parts if parts[name]]
-    options = {"required": required, "symmetry": given["imposed"]}
+    options = {"required": required, "symmetry": given["imposed"], "examples": examples}
     return prepare(X, given["image_shape"], given["crop"], parts, given["features"], **options)
 
 
