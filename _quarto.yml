@@ -151,6 +151,9 @@ website:
               - pictures/18_moves.ipynb
               - pictures/19_surroundings.ipynb
               - pictures/20_white.ipynb
+              - pictures/22_sheets.ipynb
+              - pictures/21_ruled_lines.ipynb
+              - pictures/23_tiles.ipynb
               - pictures/03_pixel_scale.ipynb
               - pictures/14_preparation.ipynb
               - kernels/01_kernel.ipynb
@@ -188,6 +191,7 @@ website:
               - io/02_pen_digits.ipynb
               - io/03_files.ipynb
               - io/14_parts.ipynb
+              - io/13_label_choice.ipynb
               - io/04_pictures.ipynb
               - io/17_deep_pictures.ipynb
               - io/16_folders.ipynb
@@ -197,6 +201,7 @@ website:
               - io/15_label_files.ipynb
               - io/08_libsvm.ipynb
               - io/09_read.ipynb
+              - io/18_sheets.ipynb
               - io/12_one_size.ipynb
               - io/10_writing.ipynb
               - io/11_models.ipynb
@@ -215,6 +220,10 @@ website:
               - app/07_inputs.ipynb
               - app/06_answers.ipynb
               - app/05_sorting.ipynb
+              - app/12_sheet_tables.ipynb
+              - app/09_job.ipynb
+              - app/10_screen.ipynb
+              - app/11_server.ipynb
           - section: Engine and support
             contents:
               - engine/01_compile.ipynb

@@ -1,4 +1,4 @@
-"""The machine's own Chromium, headless, for pages on disk."""
+"""The machine's own Chromium, headless, for pages on disk or served from this machine."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ def find_browser() -> str | None:
 @contextmanager
 def browser_tab() -> Iterator[Page]:
     with sync_playwright() as playwright:
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND"
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         browser = playwright.chromium.launch(executable_path=find_browser(), args=["--disable-gpu", offline])
         (tab := browser.new_page()).set_default_timeout(120_000)
         yield tab

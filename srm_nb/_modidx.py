@@ -3,6 +3,7 @@
 d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_url': '', 'lib_path': 'srm_nb'},
   'syms': { 'srm_nb.cli': { 'srm_nb.cli._evaluate': ('app/cli.html#_evaluate', 'srm_nb/cli.py'),
                             'srm_nb.cli._fit': ('app/cli.html#_fit', 'srm_nb/cli.py'),
+                            'srm_nb.cli._label': ('app/cli.html#_label', 'srm_nb/cli.py'),
                             'srm_nb.cli._predict': ('app/cli.html#_predict', 'srm_nb/cli.py'),
                             'srm_nb.cli._reproduce': ('app/cli.html#_reproduce', 'srm_nb/cli.py'),
                             'srm_nb.cli._sort': ('app/cli.html#_sort', 'srm_nb/cli.py'),

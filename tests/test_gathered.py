@@ -45,7 +45,7 @@ def test_frames_of_one_object_get_a_warning_and_no_certificate(padded):
     frames = np.concatenate(
         [ndimage.rotate(X, angle, (1, 2), reshape=False, order=1) for angle in range(-30, 31, 5)]
     )
-    with pytest.warns(UserWarning, match="too hopeful. Give groups="):
+    with pytest.warns(UserWarning, match="too hopeful.*Give groups="):
         SRMClassifier(normalise=True, beta=2, compression=1).fit(frames, np.tile(y, 13))
     with pytest.raises(ValueError, match="near copies"):
         certify(frames, np.tile(y, 13))

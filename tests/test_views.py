@@ -242,7 +242,8 @@ def test_a_transformer_is_fitted_without_labels(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"features": "dino"}, "function or a transformer"),
+        ({"features": 7}, "function or a transformer"),
+        ({"features": "dino"}, "neither dinov2, a Hub id"),
         ({"features": lambda X: np.full((len(X), 2), np.nan)}, "returned by features contains NaN"),
         ({"features": lambda X: np.ones((1, 2))}, "gave 1 for 100"),
         ({"views": "features"}, "these data have the views"),

@@ -49,7 +49,10 @@ def _target(text: str) -> float:
         )
     return float(text)
 
-# %% ../../nbs/app/08_arguments.ipynb #984e988c
+# %% ../../nbs/app/08_arguments.ipynb #224ba93b
+_GRID: dict[str, Any] = {"type": _shape, "metavar": "RxC", "help": "each picture is a sheet of R by C cells"}
+
+
 def _add_reading_options(command: argparse.ArgumentParser, labelled: bool, training: bool) -> None:
     add = command.add_argument_group("reading the data").add_argument
     command.set_defaults(labels=None, label_pattern=None, crop=None, groups=None)
@@ -63,6 +66,7 @@ def _add_reading_options(command: argparse.ArgumentParser, labelled: bool, train
         )
     add("--label", metavar="COLUMN", help="where a table's label is: first, last, one-hot, none, or a name")
     add("--image-shape", type=_shape, metavar="HxW", help="height and width, for rows that are not square")
+    add("--grid", **_GRID)
     add("--encoding", default="utf-8", metavar="NAME", help="of text files (default: utf-8)")
     if command.prog.endswith(" fit"):
         add(
@@ -124,7 +128,7 @@ def _fit_arguments(command: argparse.ArgumentParser) -> None:
         help="the largest matrix to decompose; by default, exact up to 10,000 images",
     )
 
-# %% ../../nbs/app/08_arguments.ipynb #a28d782c
+# %% ../../nbs/app/08_arguments.ipynb #5ee517f9
 _MODEL: dict[str, Any] = {"type": Path, "metavar": "MODEL", "help": "a file that fit wrote"}
 
 
@@ -143,6 +147,9 @@ def _predict_arguments(command: argparse.ArgumentParser) -> None:
     add("--target-error", type=_target, metavar="P", help=purpose)
     add("--top", type=_count, default=1, metavar="K", help="write the K most probable classes")
     add("--sort-into", type=Path, metavar="DIR", help="also copy each picture into a subfolder for its class")
+    add(
+        "--tables", type=Path, metavar="DIR", help="with --grid, also write each sheet as a CSV and a picture"
+    )
 
 # %% ../../nbs/app/08_arguments.ipynb #f901bc91
 def _evaluate_arguments(command: argparse.ArgumentParser) -> None:
@@ -164,6 +171,22 @@ def _suggest_arguments(command: argparse.ArgumentParser) -> None:
     add("--features", **_FEATURES)
     add("--seed", type=_count, default=1, metavar="N", help="of the clustering (default: 1)")
 
+# %% ../../nbs/app/08_arguments.ipynb #83001c38
+def _label_arguments(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("data", type=Path, metavar="FOLDER", help="of pictures, or an archive; it is never changed")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="for the labels and results; a job there goes on",
+    )
+    add("--features", **_FEATURES)
+    add("--grid", **_GRID)
+    add("--port", type=int, default=0, metavar="N", help="to listen on (default: a free one)")
+    add("--no-browser", action="store_true", help="only print the address")
+
 # %% ../../nbs/app/08_arguments.ipynb #8d666bfb
 def _reproduce_arguments(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
@@ -177,12 +200,13 @@ def _reproduce_arguments(command: argparse.ArgumentParser) -> None:
     )
     add("--data", type=Path, metavar="FILE", help="labelled images for guyon, in any format that fit reads")
 
-# %% ../../nbs/app/08_arguments.ipynb #a0777083
+# %% ../../nbs/app/08_arguments.ipynb #1b90354d
 _COMMANDS = {
     "fit": (_fit_arguments, "choose and train a classifier, and estimate its error"),
     "predict": (_predict_arguments, "write each image's source, prediction and confidence as CSV"),
     "evaluate": (_evaluate_arguments, "measure a model's error on labelled images"),
     "suggest": (_suggest_arguments, "choose the images to label next, and write their sources as CSV"),
+    "label": (_label_arguments, "label a folder of pictures in a page, and prove the error of the result"),
     "reproduce": (_reproduce_arguments, "rerun the experiments of the two papers"),
 }
 
@@ -197,9 +221,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (add_arguments, purpose) in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
-        _add_reading_options(
-            command, labelled=name not in ("predict", "suggest"), training=name in ("fit", "reproduce")
-        )
+        if name != "label":
+            _add_reading_options(command, name not in ("predict", "suggest"), name in ("fit", "reproduce"))
         add_arguments(command)
     return parser.parse_args(argv)
 

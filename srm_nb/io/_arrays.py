@@ -6,7 +6,7 @@
 __all__ = ['Arrays', 'is_idx', 'read_idx', 'idx_labels_beside', 'is_numpy', 'read_numpy', 'array_labels', 'array_examples',
            'numpy_examples']
 
-# %% ../../nbs/io/05_arrays.ipynb #544664cb
+# %% ../../nbs/io/05_arrays.ipynb #233b04a3
 import io
 import math
 import re
@@ -31,9 +31,10 @@ from srm_nb.io._files import (
     check_bytes,
     check_size,
     is_one_hot,
-    option,
     read_rest,
 )
+from ._folders import zip_members
+from ._label_choice import label_among
 from ._parts import PART_COLUMN, choose_part, role, without_role
 from ._pictures import is_picture
 from ..pictures._checks import has_channels_first
@@ -85,7 +86,7 @@ def _read_npy(file: IO[bytes], size: int) -> np.ndarray | None:
     file.seek(0)
     return npy.read_array(file, allow_pickle=False)
 
-# %% ../../nbs/io/05_arrays.ipynb #bd209394
+# %% ../../nbs/io/05_arrays.ipynb #cd19e5a0
 _DAMAGE = (*DAMAGE, zipfile.BadZipFile, RuntimeError, SyntaxError, tokenize.TokenError)
 Arrays = dict[str, np.ndarray | None]
 
@@ -101,9 +102,10 @@ def read_numpy(file: Stream, path: Path) -> Arrays:
         if not content.startswith(b"PK"):
             return {"arr_0": _read_npy(io.BytesIO(content), len(content))}
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if 2 * sum(map(is_picture, archive.namelist())) >= len(archive.namelist()):
+            pictures, count = sum(map(is_picture, archive.namelist())), len(archive.namelist())
+            if 2 * pictures >= count or (pictures > 1 and path.suffix.lower() != ".npz"):
                 return {}
-            members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+            members = [member for member in zip_members(archive, content) if member.filename.endswith(".npy")]
             check_bytes(path, sum(member.file_size for member in members))
             return {m.filename[:-4]: _read_npy(archive.open(m), m.file_size) for m in members}
     except (ValueError, *_DAMAGE) as error:
@@ -138,7 +140,7 @@ def _image_arrays(path: Path, arrays: Arrays, request: Request) -> list[str]:
         raise ValueError(f"{path}: none of its arrays ({', '.join(arrays)}) has a row for each image.")
     return stacks
 
-# %% ../../nbs/io/05_arrays.ipynb #ed38ed6d
+# %% ../../nbs/io/05_arrays.ipynb #da79aad4
 def _named(names: list[str], name: object) -> str | None:
     "The one of `names` that is `name`, with or without the word for its part."
     found = [n for n in names if n == name] or [n for n in names if without_role(n) == name]
@@ -147,18 +149,14 @@ def _named(names: list[str], name: object) -> str | None:
 
 def _label_array(path: Path, arrays: Arrays, images: str, own: list[str], label: str | None) -> str | None:
     "The name of the labels of `images`, among the arrays of their `own` part."
-    if label in (None, "none", "first", "last") and label not in arrays:
-        count = _load(path, arrays, images).shape[:1]
-        beside = [name for name in own if (array := arrays[name]) is None or array.shape[:1] == count]
-        beside = [n for n in beside if not (_IMAGE_NAME.fullmatch(n) or n in ("groups", "split"))]
-        names = [] if label else _usual(beside, LABEL_NAME) or _usual(own, LABEL_NAME) or beside
-        if len(names) > 1:
-            advice = f"Name one with {option('label', 'NAME')}."
-            raise ValueError(f"{path}: any of {', '.join(names)} could be the labels. {advice}")
-        return names[0] if names else None
-    if (name := _named(own, label)) is None:
-        raise ValueError(f"{path}: has no array {label!r} to go with {images}, only {', '.join(arrays)}.")
-    return name
+    if label in ("none", "first", "last") and label not in arrays:
+        return None
+    count = _load(path, arrays, images).shape[:1]
+    beside = [name for name in own if (array := arrays[name]) is None or array.shape[:1] == count]
+    beside = [name for name in beside if not (_IMAGE_NAME.fullmatch(name) or name in ("groups", "split"))]
+    candidates = beside if _usual(beside, LABEL_NAME) else _usual(own, LABEL_NAME) or beside
+    found = label_among(path, own, list(map(own.index, candidates)), label, plain=without_role)
+    return own[found[0]] if found else None
 
 # %% ../../nbs/io/05_arrays.ipynb #44c0ca98
 def array_labels(path: Path, labels: np.ndarray, count: int | None = None, what: str = "label") -> np.ndarray:

@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['Shape', 'SHAPE_OPTION', 'MAX_BYTES', 'MAX_IMAGES', 'MAX_PIXELS', 'MAX_VALUES', 'Stream', 'DAMAGE', 'LABEL_NAME',
-           'Dataset', 'Request', 'at_line', 'option', 'check_size', 'check_bytes', 'refuse_foreign', 'opened',
-           'read_rest', 'read_lines', 'as_labels', 'check_label', 'is_one_hot', 'by', 'fits', 'as_images']
+           'NO_LABEL', 'Dataset', 'Request', 'at_line', 'option', 'SheetsRefused', 'leave_out', 'check_size',
+           'check_bytes', 'refuse_foreign', 'opened', 'read_rest', 'read_lines', 'as_labels', 'check_label',
+           'is_one_hot', 'by', 'fits', 'as_images']
 
-# %% ../../nbs/io/03_files.ipynb #7601f921
+# %% ../../nbs/io/03_files.ipynb #c4fe53f3
 import bz2
 import gzip
 import io
@@ -18,13 +19,15 @@ import unicodedata
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-# %% ../../nbs/io/03_files.ipynb #8897a761
+from ..engine._warnings import warn
+
+# %% ../../nbs/io/03_files.ipynb #60e9a1ee
 @dataclass(frozen=True)
 class Dataset:
     "What a file or folder holds."
@@ -35,8 +38,17 @@ class Dataset:
     groups: np.ndarray | None = None  # Images that belong together, such as those of one writer
     parts: np.ndarray | None = None  # The part that each image is in, such as "train"
     columns: np.ndarray | None = None  # The names that a table gives its pixels or features
+    refused: tuple[str, ...] = ()  # The sheets that could not be read
+    _sheets: dict[str, Any] = field(
+        default_factory=dict, repr=False
+    )  # Each one's file and its cells' corners
 
-# %% ../../nbs/io/03_files.ipynb #bc8db86d
+    def take(self, rows: Any) -> "Dataset":
+        each = {name: getattr(self, name) for name in ("images", "labels", "groups", "parts")}
+        taken = {name: values[np.asarray(rows, int)] for name, values in each.items() if values is not None}
+        return replace(self, sources=[self.sources[row] for row in rows], **taken)
+
+# %% ../../nbs/io/03_files.ipynb #be16c46c
 Shape = tuple[int, ...]
 
 
@@ -51,6 +63,7 @@ class Request:
     groups: Path | str | None = None  # A file, or else "subfolder" or a name
     split: str | None = None
     label_pattern: str | None = None
+    grid: Shape | None = None  # Rows and columns, if each picture is a sheet of cells
     purpose: str | None = None  # "train" or "test": the part to take unless `split` names one
     labelled: bool = True  # Whether pictures need their labels
     columns: np.ndarray | None = None  # The names of a model's inputs
@@ -67,6 +80,15 @@ def option(name: str, value: str) -> str:
 
 
 SHAPE_OPTION = option("image_shape", "HxW")
+
+# %% ../../nbs/io/03_files.ipynb #da22c79d
+class SheetsRefused(ValueError):
+    "None of some sheets could be cut."
+
+
+def leave_out(sources: Sequence[Path | str], reason: str) -> None:
+    if sources:
+        warn(f"Skipped {sources[0]}{f' and {len(sources) - 1} more' * (len(sources) > 1)}: {reason}")
 
 # %% ../../nbs/io/03_files.ipynb #c0294741
 MAX_BYTES = 2**31  # In one file, after decompression
@@ -170,10 +192,11 @@ def read_lines(file: Stream, path: Path, encoding: str) -> list[str]:
         raise ValueError(f"{path}: is over the limit of {2 * MAX_IMAGES:,} lines.")
     return lines
 
-# %% ../../nbs/io/03_files.ipynb #bf20e304
+# %% ../../nbs/io/03_files.ipynb #64206d29
 LABEL_NAME = re.compile(
     r"(class[ _]?)?labels?|class(es)?|targets?|y|digit|char(acter)?|letter|category", re.I
 )
+NO_LABEL = re.compile(r"|no_label|unlabell?ed|_undecided|_no_class", re.I)
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,]0+)?|-?[0-9](\.[0-9]+)?[eE]\+0[0-9]")
 
 

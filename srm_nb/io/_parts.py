@@ -5,21 +5,22 @@
 # %% auto #0
 __all__ = ['FILLER', 'PART_COLUMN', 'role', 'without_role', 'choose_part', 'take_part']
 
-# %% ../../nbs/io/14_parts.ipynb #f7c6de04
+# %% ../../nbs/io/14_parts.ipynb #b496efda
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..engine._warnings import warn
 from ._files import Dataset, Request, option
 
-# %% ../../nbs/io/14_parts.ipynb #547920be
+# %% ../../nbs/io/14_parts.ipynb #38023e8b
 FILLER = "[xy]|(?:data)?set|data|images?|imgs?|labels?"
 _WORD = re.compile(
     rf"(?<![a-z])({FILLER})?(?:(?P<train>train(?:ing)?)|(?P<val>val(?:id(?:ation)?)?|dev)"
+    r"|(?P<holdout>h[eo]ld[ _-]?out)|(?P<unlabelled>unlabell?ed|no_label)"
     rf"|(?P<test>test(?:ing)?|eval(?:uation)?))(?=(?:{FILLER})?(?![a-z]))"
 )
 PART_COLUMN = re.compile(r"split|subset|set|part(ition)?|usage", re.I)
@@ -30,7 +31,7 @@ def _words(name: str) -> str:
 
 
 def role(name: str) -> str | None:
-    "Which of train, val and test `name` speaks of, if any."
+    "Which of train, val, test, holdout and unlabelled `name` speaks of, if any."
     found = _WORD.search(_words(name))
     return found.lastgroup if found else None
 
@@ -39,26 +40,29 @@ def without_role(name: str) -> str:
     "What else `name` says."
     return _WORD.sub(r"\1", _words(name)).strip(" _-.") if role(name) else name
 
-# %% ../../nbs/io/14_parts.ipynb #5738c3f1
+# %% ../../nbs/io/14_parts.ipynb #1e336576
 def choose_part(path: Path, names: Iterable[str], request: Request, apart: bool = True) -> list[str]:
     "Those of the parts `names` that are to be read."
     names, split = sorted(set(names)), request.split
     if split == "all" or (not split and (len(names) == 1 or not (apart or request.purpose))):
         return names
     wanted = split or request.purpose or "train"
-    found = [name for name in names if name == split]
+    found = [name for name in names if name.casefold() == str(split).casefold()]
     # Beside `X_test`, a plain `X` is the training part.
-    for meant in (role(wanted), {"train": None, "test": "" if split else "val"}.get(wanted, "")):
+    others: list[Any] = {"train": [None], "test": [] if split else ["val", "holdout"]}.get(wanted, [])
+    others += [None, "train"] * (not split and [*map(role, names)].count("unlabelled") == len(names) - 1)
+    for meant in (role(wanted), *others):
         found = found or [name for name in names if role(name) == meant and role(wanted)]
     advice = f"Choose with {option('split', 'NAME|all')}."
-    if len(found) != 1:
+    if len(set(map(str.casefold, found))) != 1:
         count = "several are" if found else "none is"
         raise ValueError(f"{path}: is split into {', '.join(names)}, and {count} {wanted!r}. {advice}")
-    if not (split or request.purpose):
+    alike = not apart and role(wanted) and [*map(role, names)].count(role(found[0])) > len(found)
+    if alike or not (split or request.purpose):
         warn(f"{path}: read {found[0]} alone, of {', '.join(names)}. {advice}")
     return found
 
-# %% ../../nbs/io/14_parts.ipynb #d1105c36
+# %% ../../nbs/io/14_parts.ipynb #32172fa9
 def take_part(path: Path, found: Dataset, request: Request) -> Dataset:
     "The images of `found` that are in the part to be read."
     if found.parts is None:
@@ -66,8 +70,4 @@ def take_part(path: Path, found: Dataset, request: Request) -> Dataset:
             raise ValueError(f"{path}: is not split into parts, so it has none named {request.split!r}.")
         return found
     rows = np.flatnonzero(np.isin(found.parts, choose_part(path, found.parts.tolist(), request, apart=False)))
-    if len(rows) == len(found.parts):
-        return found
-    each = {name: getattr(found, name) for name in ("images", "labels", "groups", "parts")}
-    taken = {name: values[rows] for name, values in each.items() if values is not None}
-    return replace(found, sources=[found.sources[row] for row in rows], **taken)
+    return found if len(rows) == len(found.parts) else found.take(rows)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_contents', 'checked_request', 'read_dataset']
 
-# %% ../../nbs/io/09_read.ipynb #4831d21e
+# %% ../../nbs/io/09_read.ipynb #be8f89ac
 import os
 import re
 import unicodedata
@@ -29,9 +29,20 @@ from srm_nb.io._arrays import (
     read_numpy,
 )
 from ._columns import table_examples
-from ._files import Dataset, Request, as_labels, opened, option, read_lines, read_rest
+from srm_nb.io._files import (
+    NO_LABEL,
+    Dataset,
+    Request,
+    as_labels,
+    leave_out,
+    opened,
+    option,
+    read_lines,
+    read_rest,
+)
 from srm_nb.io._folders import (
     Folder,
+    check_deeper_folders,
     find_pictures,
     folders_above,
     in_classes,
@@ -48,16 +59,20 @@ from ._parts import choose_part, role, take_part
 from ._pictures import PictureFiles, is_picture
 from ._tables import find_separator, read_table, split
 
-# %% ../../nbs/io/09_read.ipynb #8c8c1b38
+# %% ../../nbs/io/09_read.ipynb #abeae5a6
 def _with_entries(found: Dataset, entries: Entries, path: Path) -> Dataset:
     "`found` with the labels, groups and parts that `path` gives its images."
+    if not entries:
+        raise ValueError(f"{path}: has no label for {found.sources[0]}. Its rows name other pictures.")
     said, given = set().union(*entries.values()), dict[str, Any]()
     for name in ("label", "group", "part") if found.parts is None else ("label", "group"):
-        missing = [source for k, source in enumerate(found.sources) if name not in entries.get(k, {})]
-        if missing and (name in said or not entries):
-            raise ValueError(f"{path}: has no {name} for {missing[0]}.")
-        if not missing:
-            given[f"{name}s"] = as_labels([entries[k][name] for k in range(len(found.sources))])
+        if name in said:
+            cells = [entries.get(k, {}).get(name) for k in range(len(found.sources))]
+            labels = given.get("labels", found.labels)
+            for k in (k for k, cell in enumerate(cells) if cell is None and name != "label"):
+                if labels is None or not NO_LABEL.fullmatch(str(labels[k])):
+                    raise ValueError(f"{path}: has no {name} for {found.sources[k]}.")
+            given[f"{name}s"] = as_labels([cell or "" for cell in cells])
     return replace(found, **given)
 
 # %% ../../nbs/io/09_read.ipynb #e80a1415
@@ -108,8 +123,13 @@ def _entry_of_path(path: Path, place: tuple[str, ...], request: Request) -> dict
         entry["group"] = place[1]
     return entry
 
-# %% ../../nbs/io/09_read.ipynb #3454fced
+# %% ../../nbs/io/09_read.ipynb #0b1cf0b5
 def _read_folder(folder: Folder, request: Request) -> Dataset:
+    if request.grid:
+        from srm_nb.io._sheets import read_sheets
+
+        whole = replace(request, grid=None, labels=None, label="none", label_pattern=None)
+        return read_sheets(folder, take_part(folder.root, _read_folder(folder, whole), whole), request)
     request = request if request.labelled else replace(request, label="none")
     pictures = find_pictures(folder)
     has_tables = any(file.name.lower() in _TABLES for file in folder.files)
@@ -118,8 +138,13 @@ def _read_folder(folder: Folder, request: Request) -> Dataset:
     labelled = bool(request.labels or request.label_pattern or request.label == "none")
 
     def finder(table: Path) -> Finder:
-        return picture_finder([table.parent, folder.root], pictures, paths)
+        return picture_finder(table, folder.root, pictures, paths)
 
+    for path in () if labelled else (f for f in folder.files if f.name.lower() == "metadata.parquet"):
+        advice = (
+            f"Save it as metadata.csv, or give {option('label_pattern', '{label}/*')} for the subfolders."
+        )
+        raise ValueError(f"{path}: is a Parquet file, which may hold the labels. {advice}")
     entries: Entries = {}
     needs_tables = not request.labels and (not labelled or request.groups or request.split)
     tables = _own_tables(folder, paths, request) if needs_tables else {}
@@ -131,6 +156,8 @@ def _read_folder(folder: Folder, request: Request) -> Dataset:
             advice = f"To use a column, give {option('label', 'NAME')}."
             warn(f"{min(tables)}: has no column named label, so the subfolders are the classes. {advice}")
         places = in_classes(folder, pictures, places)
+        if not request.groups:
+            check_deeper_folders(folder.root, places)
         known = (entries.get(k, {}) | {"label": places[p][0]} for k, p in enumerate(paths) if p in places)
         entries, paths = dict(enumerate(known)), list(places)
     for k, path in enumerate(paths):
@@ -142,11 +169,11 @@ def _read_folder(folder: Folder, request: Request) -> Dataset:
     found = _with_entries(found, entries, min(tables, default=folder.root)) if entries else found
     return _with_files(found, request, finder)
 
-# %% ../../nbs/io/09_read.ipynb #ac8dfa5c
+# %% ../../nbs/io/09_read.ipynb #4ffa4e98
 def _read_listed(table: Path, lines: list[str], request: Request) -> Dataset:
     "The pictures that a table of file names lists, which lie beside or below it."
     pictures = [path for path in walk(table.parent) if is_picture(path.name)]
-    find = picture_finder([table.parent], pictures, pictures)
+    find = picture_finder(table, table.parent, pictures, pictures)
     listed = read_entries(table, lines, replace(request, label="none"), [], find)
     folder = Folder(table.parent, [pictures[position] for position in sorted(listed)])
     return _read_folder(folder, replace(request, labels=request.labels or table))
@@ -217,17 +244,40 @@ def _warn_of_misspelling(path: Path, labels: np.ndarray) -> None:
         if len(plain) > 1 and 4 * count <= usual_count:  # Single letters differ by case
             warn(f"{path}: {name!r} is a class of its own. Is {usual!r} meant?")
 
-# %% ../../nbs/io/09_read.ipynb #de2e5b18
+# %% ../../nbs/io/09_read.ipynb #3eb9d028
+def _labelled(found: Dataset, request: Request) -> Dataset:
+    if found.labels is None or found.labels.dtype.kind != "U" or request.label_pattern:
+        return found
+    blank = np.isin(found.labels, list(filter(NO_LABEL.fullmatch, set(found.labels))))
+    if blank.all() and request.labels:
+        raise ValueError(f"{request.labels}: gives none of the images a label.")
+    if blank.all() or not blank.any():
+        return replace(found, labels=None) if blank.all() else found
+    for mark in map(str, np.unique(found.labels[blank])):
+        reason = f"{mark} is no class." if mark else f"no label in {request.labels or 'a table'}."
+        leave_out([found.sources[k] for k in np.flatnonzero(found.labels == mark)], reason)
+    found = found.take(np.flatnonzero(~blank))
+    again: dict[str, Any] = {
+        n: getattr(found, n) for n in ("labels", "groups") if getattr(found, n) is not None
+    }
+    return replace(found, **{name: as_labels(marks.astype(str)) for name, marks in again.items()})
+
+# %% ../../nbs/io/09_read.ipynb #562ffd5c
 def read_contents(path: Path, request: Request) -> Dataset:
     "What is at `path`. Picture files are not decoded yet."
     if path.is_dir():
         found = _read_folder(Folder(path, walk(path)), request)
+    elif is_picture(path.name) and request.grid:
+        tables = [file for file in path.parent.iterdir() if file.suffix.lower() in (".csv", ".tsv", ".txt")]
+        found = _read_folder(Folder(path.parent, [path, *tables]), request)
     elif is_picture(path.name):
         found = Dataset(PictureFiles([path]), None, [str(path)])
         entries = {0: match_pattern(request.label_pattern, path)} if request.label_pattern else {0: {}}
         found = _with_files(_with_entries(found, entries, path), request)
     else:
         found = _read_file(path, request)
+    if request.grid and not found._sheets:
+        raise ValueError(f"{path}: holds no picture files to cut into cells.")
     if request.label_pattern and not isinstance(found.images, PictureFiles):
         raise ValueError(f"{path}: holds no picture files, whose names a label pattern could fit.")
     if request.groups is not None and found.groups is None:
@@ -235,20 +285,25 @@ def read_contents(path: Path, request: Request) -> Dataset:
             f"{path}: has no column or array {request.groups!r} of groups, and no file has that name."
         )
     found = take_part(path, found, request)
-    if request.label == "none":
-        return replace(found, labels=None)
+    found = replace(found, labels=None) if request.label == "none" else _labelled(found, request)
     if found.labels is not None and found.labels.dtype.kind == "U":
         _warn_of_misspelling(request.labels or path, found.labels)
     return found
 
-# %% ../../nbs/io/09_read.ipynb #72902783
+# %% ../../nbs/io/09_read.ipynb #1be50dd2
+def _pair(given: Any, name: str, meaning: str) -> tuple[int, ...] | None:
+    pair = None if given is None else tuple(np.ravel(given).tolist())
+    if pair is not None and (len(pair) != 2 or not all(isinstance(side, int) and side > 0 for side in pair)):
+        raise ValueError(f"{name} must be two positive integers, {meaning}, not {given!r}.")
+    return pair
+
+
 def checked_request(labels: Any, label: Any, image_shape: Any, groups: Any = None, **others: Any) -> Request:
     "The options that a user gave."
-    shape = None if image_shape is None else tuple(np.ravel(image_shape).tolist())
-    if shape is not None and (
-        len(shape) != 2 or not all(isinstance(side, int) and side > 0 for side in shape)
-    ):
-        raise ValueError(f"image_shape must be two positive integers, height and width, not {image_shape!r}.")
+    shape = _pair(image_shape, "image_shape", "height and width")
+    others["grid"] = _pair(others.get("grid"), "grid", "rows and columns")
+    if max(others["grid"] or [0]) > 150:
+        raise ValueError("A grid is over the limit of 150 rows and 150 columns.")
     if not isinstance(label, str | None):
         raise ValueError(f'label must be a name, "first", "last", "one-hot" or "none", not {label!r}.')
     if not isinstance(groups, str | os.PathLike | None):
@@ -264,7 +319,7 @@ def checked_request(labels: Any, label: Any, image_shape: Any, groups: Any = Non
         None if labels is None else Path(labels).expanduser(), label, shape, groups=groups, **others
     )
 
-# %% ../../nbs/io/09_read.ipynb #d2906bdb
+# %% ../../nbs/io/09_read.ipynb #956f2ff6
 def read_dataset(
     path: str | os.PathLike[str],  # A folder or archive of pictures, a picture, or a data file
     labels: str | os.PathLike[str] | None = None,  # A file of labels, where `path` has none
@@ -275,9 +330,10 @@ def read_dataset(
     split: str | None = None,  # The part to read, such as "train" or "test", or "all"
     image_shape: tuple[int, int] | None = None,  # Of rows that are not square
     encoding: str = "utf-8",  # Of text files
+    grid: tuple[int, int] | None = None,  # Rows and columns, if each picture is a sheet of cells
 ) -> Dataset:
     "The `images` as they are, with their `labels`, `sources` and `groups`."
-    options = {"split": split, "label_pattern": label_pattern, "encoding": encoding}
+    options = {"split": split, "label_pattern": label_pattern, "encoding": encoding, "grid": grid}
     found = read_contents(
         Path(path).expanduser(), checked_request(labels, label, image_shape, groups, **options)
     )

@@ -182,7 +182,7 @@ def find_rows(
     check_size(path, len(rows), width := len(names) or width)
     return names, rows, width
 
-# %% ../../nbs/io/06_tables.ipynb #7984ac05
+# %% ../../nbs/io/06_tables.ipynb #061d155c
 @dataclass(frozen=True)
 class Table:
     "The rows of a text file."
@@ -201,6 +201,10 @@ class Table:
 
     def name(self, column: int) -> str:
         return self.names[column] if self.names else ""
+
+    @property
+    def titles(self) -> list[str]:
+        return self.names or [""] * self.width
 
     def title(self, column: int) -> str:
         return f"column {self.name(column)!r}" if self.name(column) else f"column {column + 1}"

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['first_size', 'decoded', 'Preparation', 'prepare', 'prepared_pool']
 
-# %% ../../nbs/pictures/14_preparation.ipynb #feff186f
+# %% ../../nbs/pictures/14_preparation.ipynb #14127999
 import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ from ._own_features import OwnFeatures
 from ._parts import Undecoded, framed, part_of, survey, surveyed
 from ._pictures import Pictures
 from ._pixel_scale import PixelScale
-from ._surroundings import Background, shared_bars
+from ._surroundings import Background, has_plain_border, shared_bars
 from ._textures import Hues, Scattering
 from ._white import at_white, white_of
 
@@ -177,7 +177,7 @@ class Preparation:
                 f"X has {width} features, but SRMClassifier is expecting {self.n_features} features as input."
             )
 
-# %% ../../nbs/pictures/14_preparation.ipynb #9e92007a
+# %% ../../nbs/pictures/14_preparation.ipynb #09009ddf
 def _suitable(some: list[np.ndarray], count: int, on_paper: bool) -> dict[str, bool]:
     "Which of the parts that depend on the kind of picture are worth making."
     if not some:
@@ -187,7 +187,8 @@ def _suitable(some: list[np.ndarray], count: int, on_paper: bool) -> dict[str, b
     scattered = channels_of(some[0]) != 3 or (
         count <= BUDGET.matched and (is_large or (in_colour and not on_paper))
     )
-    papers = {Background()(picture[None]).tobytes() for picture in some} if on_paper else set()
+    papers = {Background()(picture[None]).tobytes() for picture in some}
+    papers = papers if on_paper or np.mean(list(map(has_plain_border, some))) >= 0.7 else set()
     return {Scattering.name: bool(scattered), Hues.name: bool(scattered), Background.name: len(papers) > 1}
 
 

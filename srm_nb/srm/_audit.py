@@ -28,7 +28,7 @@ from ..trust._audit import Bets
 from ..trust._audit_plans import best_plan, corrected, unseen_mistakes
 from ..trust._decisions import check_shares
 
-# %% ../../nbs/srm/15_audit.ipynb #8b111532
+# %% ../../nbs/srm/15_audit.ipynb #b74fafd8
 _PATIENCE = 40  # Checks before the model's own despair is believed
 _BEYOND_THE_CUT = 0.2  # The most that those pictures weigh, beside the candidates
 _DRAW = np.dtype([("row", int), ("candidate", bool), ("weight", float), ("total", float)])
@@ -233,7 +233,7 @@ class Audit:
     def save(self, path: str | os.PathLike[str]) -> None:
         "Write the whole state to one file, which holds neither the model nor any picture."
         header = {name: vars(self)[name] for name in _NUMBERS} | {"classes": self._answers.classes}
-        arrays = {name: vars(self)[name] for name in _ARRAYS} | {"codes": self._answers.codes}
+        arrays: dict[str, Any] = {name: vars(self)[name] for name in _ARRAYS} | {"codes": self._answers.codes}
         np.savez_compressed(
             content := io.BytesIO(), audit_format=_FORMAT, header=json.dumps(header), **arrays
         )

@@ -79,7 +79,7 @@ class _Bench:
             self._searched_at = len(labels)
         return round_of(self._memory.keep(self._kernel), codes[self.rows], self.seed)
 
-# %% ../../nbs/srm/16_pile.ipynb #572e889a
+# %% ../../nbs/srm/16_pile.ipynb #0c1c3ff6
 _UNDOS = 50
 
 
@@ -103,7 +103,7 @@ class Pile:
         features: Any = None,  # A network or a function, as `SRMClassifier` takes it
         random_state: Any = 0,  # Seed of the samples and the audit
         *,
-        labels: Any = None,  # Those that exist already: a dict by row, or one for each picture with None for none
+        labels: Any = None,  # Those so far: a dict by row, or a list with None where there is none
     ) -> None:
         check_pile(size := len(pictures := check_pool(pictures, "pictures")))
         if labels is not None and not hasattr(labels, "items"):
@@ -145,7 +145,7 @@ class Pile:
             count = int(self.checked.sum())
             self._history = {told: figures for told, figures in self._history.items() if told < count}
             if found and not np.isnan(found.estimate.error):
-                self._history[count] = [found.estimate.error, *found.estimate.interval]
+                self._history[count] = [float(found.estimate.error), *map(float, found.estimate.interval)]
         return cast(Round | None, self._known["round"])
 
     def _suggested(self, count: int) -> np.ndarray:
@@ -153,9 +153,8 @@ class Pile:
         worthy = (bench.merged(self._now.answers.codes) == UNTOLD) & ~bench.is_faint
         if found:
             useful = np.flatnonzero(worthy[bench.rows] & (found.guesses != NO_CLASS))
-            return bench.rows[
-                useful[doubtful_batch(found.sample, found.novelty, at(useful), count, self._seed)[0]]
-            ]
+            chosen = doubtful_batch(found.sample, found.novelty, at(useful), count, self._seed)[0]
+            return np.asarray(bench.rows[useful[chosen]])
         rows = np.sort(bench.order[worthy[bench.order]][: BUDGET.pool])
         return rows[first_batch(self._pictures.take(rows), count, self._seed)] if len(rows) > count else rows
 
@@ -217,6 +216,24 @@ class Pile:
         "End the audit, and go on labelling. Its checks stay as labels."
         self._become(audit=None, audited=None)
 
+    def _memories(self) -> tuple[list[int], list[list[float]]]:
+        "What the labels alone do not bring back."
+        return sorted(self._now.confirmed), [[told, *figures] for told, figures in self._history.items()]
+
+    def _remember(self, confirmed: list[int], history: list[list[float]]) -> None:
+        self._now = replace(self._now, confirmed=frozenset(confirmed))
+        self._history = {int(told): figures for told, *figures in history}
+
+    def _resume(self, audit: Audit, model: SRMClassifier) -> None:
+        "Go on with a saved audit, which may lack the last answers."
+        rows = np.flatnonzero(self.checked)
+        labels = self.guesses(rows)
+        if (audit.checked & ~self.checked).any():
+            raise ValueError("labels were taken away")
+        if (new := ~audit.checked[rows] | (audit.labels[rows] != labels)).any():
+            audit.tell(rows[new], labels[new])
+        self._now = replace(self._now, audit=audit, audited=model)
+
     def _unclassed(self) -> np.ndarray:
         "A mask of the pictures that are like those of no class."
         mask = np.zeros(len(self), bool)
@@ -270,7 +287,7 @@ class Pile:
         if self.audit:
             return np.asarray(self.audit.labels[rows])
         codes = bench.merged(answers.codes)
-        if found := self._round:
+        if (codes[rows] == UNTOLD).any() and (found := self._round):
             guessed = np.full(len(self), UNTOLD)
             guessed[bench.rows] = found.guesses
             codes = np.where(codes == UNTOLD, guessed[bench.original], codes)
@@ -317,7 +334,7 @@ class Pile:
         "What to do next."
         if audit := self.audit:
             if not audit.done:
-                return "Check every picture of the batch. They are drawn at random, and the proof needs them all."
+                return "Check every picture. They are drawn at random, and the proof needs them all."
             if audit.accepted.all():
                 return "Every picture has an accepted label."
             return (

@@ -92,11 +92,11 @@ def _warn_if_labels_are_harder(fitted: Fitted, on_pool: np.ndarray) -> None:
             "for it. Fit with unlabelled= (--unlabelled) for one that applies."
         )
 
-# %% ../../nbs/srm/12_suggesting.ipynb #c6c5736f
+# %% ../../nbs/srm/12_suggesting.ipynb #37412471
 def doubtful_batch(
     sample: Sample, novelty: Novelty, pictures: Pictures, count: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    "Up to `count` positions that are doubtful or unfamiliar, and varied; and the margins of all new pictures."
+    "Up to `count` varied positions that are doubtful or unfamiliar; and the margins of all new pictures."
     gram, width = sample.features.gram(), sample.features.width
     looked = pictures.each(partial(_look, novelty, sample), np.empty((0, 5)), width)
     prints, contrast, margin, familiar, nearest = np.asarray(looked).T

@@ -15,7 +15,7 @@ from scipy.special import betaincinv, logit, ndtr, ndtri, pdtr
 from ._chosen_labels import errors_above
 from ._probabilities import Predictions
 
-# %% ../../nbs/trust/09_decisions.ipynb #21bade77
+# %% ../../nbs/trust/09_decisions.ipynb #67ec2377
 class Threshold(NamedTuple):
     confidence: float  # the least that is accepted; infinite if the target is out of reach
     accepted: float  # the share of the held-out images, or of the pool
@@ -24,7 +24,7 @@ class Threshold(NamedTuple):
 
 def check_shares(**values: object) -> None:
     for name, value in values.items():
-        if not (isinstance(value, Real) and 0 < value < 1):
+        if not (isinstance(value, Real) and 0 < float(value) < 1):
             raise ValueError(f"{name} must lie between 0 and 1, such as 0.02 for 2%, not {value!r}")
 
 
@@ -37,7 +37,8 @@ def choose_threshold(
     "The last threshold of a fixed sequence to pass its test."
 
     def bound(wrong: np.ndarray, kept: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(betaincinv(worth * wrong + 1, worth * (kept - wrong), confidence), nan=1)
+        upper = betaincinv(worth * wrong + 1, worth * (kept - wrong), confidence)
+        return np.asarray(np.nan_to_num(upper, nan=1))
 
     order = np.argsort(-held_out.confidence)
     levels = held_out.confidence[order]
