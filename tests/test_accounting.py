@@ -207,17 +207,18 @@ def test_an_archive_reads_as_its_folder(tmp_path, kind):
 
 
 @pytest.mark.parametrize("mark", [",", ";", "\t"])
-@pytest.mark.parametrize("remark", ["faint", "1 2 3 4 5 6 7 8 of 9", "a, b; c"])
-@pytest.mark.parametrize("columns", [1, 4, 6])
+@pytest.mark.parametrize("remark", ["page 2, of 9; faint", "two\nlines"])
+@pytest.mark.parametrize("columns", [1, 4])
 def test_columns_of_remarks_are_named(tmp_path, mark, remark, columns):
     names = ["label", "p0", "p1", "p2", "p3", *(f"remark {'abcdef'[k]}" for k in range(columns))]
     rows = [[label, "0", "9", "9", str(k), *[f'"{remark}"'] * columns] for k, label in enumerate("xyx")]
     write(tmp_path, a_dot_csv="\n".join(map(mark.join, [names, *rows])))
-    try:
-        with pytest.warns(UserWarning, match="remark a"):
-            assert read_dataset(tmp_path / "a.csv").images[:, 1, 1].tolist() == [0, 1, 2]
-    except ValueError as error:
-        assert columns > 1 and "remark a" in str(error)
+    with (
+        pytest.warns(UserWarning, match="remark a")
+        if columns == 1
+        else pytest.raises(ValueError, match="remark a")
+    ):
+        assert read_dataset(tmp_path / "a.csv").images[:, 1, 1].tolist() == [0, 1, 2]
 
 
 @pytest.fixture

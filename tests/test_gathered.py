@@ -103,8 +103,9 @@ def test_strangers_are_refused_and_named(model, digits):
         "unlike": np.zeros((10, 16, 16)),
     }
     for cause, batch in batches.items():
-        with pytest.warns(UserWarning, match=cause):
+        with pytest.warns(UserWarning) as said:
             assert model.accept(batch, 0.02).mean() <= 0.05
+        assert any(cause in str(each.message) for each in said)
 
 
 def test_the_target_error_is_met(digits):
@@ -112,7 +113,8 @@ def test_the_target_error_is_met(digits):
     wrong, accepted = model.predict(digits[0][1::2]) != digits[1][1::2], model.accept(digits[0][1::2], 0.02)
     assert wrong[accepted].mean() < 0.02 < wrong.mean() / 2 and accepted.mean() > 0.6
     with pytest.warns(UserWarning, match="0.1% is out of reach"):
-        assert not model.accept(digits[0][1::2], 0.001).any()
+        kept = digits[0][1::2][model.accept(digits[0][1::2], 0.001)]
+    assert all((digits[0][::2] == image).all(axis=(1, 2)).any() for image in kept)  # Those have their labels
     with pytest.raises(ValueError, match="target_error must lie between 0 and 1"):
         model.accept(digits[0][1::2], 2)
 

@@ -122,7 +122,7 @@ def test_arrays_and_tables_in_parts(tmp_path):
         check_parts(path)
     check(read_dataset(tmp_path / "marked.csv"))
     assert np.array_equal(read_images(tmp_path / "keras.npz", label="y_test")[0], IMAGES[4:])
-    with pytest.raises(ValueError, match="no array 'y_test' to go with x_train"):
+    with pytest.raises(ValueError, match="no columns or arrays named 'y_test'"):
         read_images(tmp_path / "keras.npz", label="y_test", split="train")
     with zipfile.ZipFile(tmp_path / "files.zip", "w") as archive:
         archive.writestr("train.csv", PIXELS.assign(label=LABELS)[:4].to_csv())
@@ -213,7 +213,11 @@ def test_labels_follow_the_names_of_a_table_s_rows(tmp_path):
 def test_labels_in_file_names(tmp_path):
     write(tmp_path, [f"{k}-{LABELS[k]}.by {WRITERS[k]}.png" for k in range(6)])
     check(read_dataset(tmp_path, label_pattern="*-{label}.by {group}"), WRITERS)
-    for pattern, message in (("{label}_*", "does not fit"), ("*-{label}.*", "two ways"), ("*.png", "once")):
+    for pattern, message in (
+        ("{label}_*", "does not fit"),
+        ("*-{label}.*", "two ways"),
+        ("*.png", "one to three"),
+    ):
         with pytest.raises(ValueError, match=message):
             read_dataset(tmp_path, label_pattern=pattern)
 
@@ -329,7 +333,7 @@ def test_label_files_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (KEYED.assign(label="").to_csv(index=False), "line 2: the label is empty"),
+        (KEYED.assign(label="").to_csv(index=False), "gives none of the images a label"),
         (TEXT.replace("3.png,b,", "3.png,"), "line 4: has 2 values"),
         (TEXT.replace("3.png,b", '3.png,"b'), "line 4: a quote"),
         (TEXT.replace("3.png", "9.png"), "line 4: '9.png' is not among the pictures"),

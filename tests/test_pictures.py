@@ -91,9 +91,12 @@ def test_a_picture_that_claims_too_much(tmp_path):
 
 
 def test_further_frames_are_not_dropped(tmp_path):
-    path = save(tmp_path / "1.tif", LEVELS, save_all=True, append_images=[Image.fromarray(LEVELS)])
+    further = {"save_all": True, "append_images": [Image.fromarray(255 - LEVELS)]}
+    assert np.array_equal(
+        read_dataset(save(tmp_path / "1.tif", LEVELS, **further)).images[0, ..., 1], 255 - LEVELS
+    )
     with pytest.raises(ValueError, match="several frames"):
-        read_images(path)
+        read_images(save(tmp_path / "1.png", LEVELS, **further))
 
 
 def test_mixed_sizes_and_photographs_get_the_same_frame(tmp_path):
@@ -151,10 +154,12 @@ def test_a_label_table_must_match_the_pictures(tmp_path):
     for text in ("b.png 2\na.png 1\n", "id;Wert\nb;2\na;1\n", "label,writer,file\n2,x,b.png\n1,x,a.png\n"):
         table.write_text(text)
         assert read_images(tmp_path, table)[1].tolist() == [1, 2]
-    for text, message in (("a.png,1\n", "no label for .*b.png"), ("a.png,1\na.png,2\n", "line 2: 'a.png'")):
-        table.write_text(text)
-        with pytest.raises(ValueError, match=message):
-            read_images(tmp_path, table)
+    table.write_text("a.png,1\n")
+    with pytest.warns(UserWarning, match=r"b\.png: no label in"):
+        assert read_images(tmp_path, table)[1].tolist() == [1]
+    table.write_text("a.png,1\na.png,2\n")
+    with pytest.raises(ValueError, match=r"line 2: 'a\.png'"):
+        read_images(tmp_path, table)
 
 
 def tiff(path, data, bits, photometric=1, sample_format=1):
@@ -174,7 +179,8 @@ def test_every_depth_is_on_one_scale(tmp_path):
     tiff(tmp_path / "uint32.tif", (wide * 0x01010101).tobytes(), 32)
     tiff(tmp_path / "white at zero.tif", (65535 - 257 * wide).astype("<u2").tobytes(), 16, photometric=0)
     tiff(tmp_path / "12 bits.tif", bytes.fromhex("".join(f"{v * 4095 // 255:03x}" for v in wide.flat)), 12)
-    np.testing.assert_allclose(read_images(tmp_path)[0], [LEVELS] * 7, atol=0.07)
+    each = [read_images(path)[0][0] for path in tmp_path.iterdir()]  # Together, floats would share one scale
+    np.testing.assert_allclose(each, [LEVELS] * 7, atol=0.07)
 
 
 def test_avif(tmp_path):

@@ -106,7 +106,7 @@ def test_notes_under_a_table_are_skipped_aloud(read, note):
         (CLEAN.encode("utf-16"), "encoding="),
         (gzip.compress(CLEAN.encode())[:-20], "cut short"),
         ("a;1.234;987;0;0\nb;0;2.000;12;0\n", "digit grouping"),
-        (TABLE.assign(target=DIGITS).to_csv(index=False), "'label' or column 'target'. Give label="),
+        (TABLE.assign(target=DIGITS).to_csv(index=False), "'label' or 'target'. Give label="),
         (LINES[0], "no rows"),
         ("", "no images"),
     ],
@@ -220,7 +220,7 @@ def test_arrays_under_any_name(read):
     check(read(npz(data=FLAT, images=IMAGES, target=DIGITS, notes=np.array({}))), DIGITS)
     check(read(npz(X=IMAGES)), None)
     check(read(npz(X=IMAGES, a=DIGITS, b=NAMES), label="b"), NAMES)
-    with pytest.raises(ValueError, match="any of a, b could be the labels"):
+    with pytest.raises(ValueError, match="label could be 'a' or 'b'"):
         read(npz(X=IMAGES, a=DIGITS, b=NAMES))
     with pytest.raises(ValueError, match="pickle"):
         read(npz(X=IMAGES, y=NAMES.astype(object)))

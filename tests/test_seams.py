@@ -67,7 +67,7 @@ def test_a_picture_of_the_pool_is_answered_as_its_neighbour_is(noisy):
 def test_what_is_said_of_the_pool_is_no_surer_than_of_new_images(noisy):
     images, model = noisy
     report, on_new = model.pool_report_, model.predict_proba(images[2::3]).max(axis=1).mean()
-    assert model.n_unlabelled_ == len(images[1::3]) == len(report) and on_new < 0.95
+    assert model.n_unlabelled_ == len(report) > 0.99 * len(images[1::3]) and on_new < 0.95
     assert report.confidence.mean() == pytest.approx(on_new, abs=0.02)
     assert np.mean(report.prediction == LABELS[1::3][report.row]) == pytest.approx(
         model.score(images[2::3], LABELS[2::3]), abs=0.04

@@ -79,7 +79,7 @@ def test_the_right_cells_are_found_and_no_other_grid(kind, rows, columns, turn, 
         (rows, columns // 2),
         (2 * rows, columns),
     }
-    for other in others - {(rows, columns)}:
+    for other in others - {(rows, columns), (1, 1)}:
         with pytest.raises(ValueError, match="found no grid"):
             cut_sheet(photo, other)
 
@@ -90,19 +90,26 @@ def test_a_grid_without_an_outline_and_one_in_chalk(kind, chalk):
     assert_in_their_cells(cut_sheet(255 - photo if chalk else photo, (6, 7)).corners, numbers)
 
 
+def test_two_grids_on_a_page_are_refused():
+    with pytest.raises(ValueError, match="holds two grids"):
+        cut_sheet(np.tile(drawn(random_rows((5, 5)))[0], 2), (5, 5))
+
+
 @pytest.mark.parametrize("gutter", [0, 2])
 def test_tiles_come_back_exactly(tmp_path, gutter):
     photos = np.uint8(
         ndimage.gaussian_filter(np.random.default_rng(0).random((12, 24, 24, 3)), (0, 4, 4, 0)) * 255
     )
-    for tiles in photos, np.uint8(255 * np.pad(DIGITS[::170], [(0, 0), (2, 2), (2, 2)])):
+    for tiles in [photos, np.uint8(255 * np.pad(DIGITS[::170], [(0, 0), (2, 2), (2, 2)]))][
+        : 1 if gutter else 2
+    ]:
         spaced = np.pad(tiles, [(0, 0), (0, gutter), (0, gutter), (0, 0)][: tiles.ndim])
         mosaic = np.vstack([np.hstack(row) for row in np.split(spaced, 3)])
         Image.fromarray(np.pad(mosaic, [(gutter, 0), (gutter, 0), (0, 0)][: mosaic.ndim])).save(
             tmp_path / "a.png"
         )
         cells = read_dataset(tmp_path / "a.png", grid=(3, 4)).images
-        assert np.array_equal(cells[:, -tiles.shape[1] :], tiles) or (gutter and cells.shape[1] == 22)
+        assert np.array_equal(cells, tiles)
         with pytest.raises(ValueError, match=r"a\.png: found no grid of 3x2"):
             read_dataset(tmp_path / "a.png", grid=(3, 2))
 
@@ -138,7 +145,8 @@ def test_sheets_are_groups_and_cells_have_sources(sheets, tmp_path):
 
 @pytest.mark.filterwarnings("default")
 def test_from_sheets_to_tables_with_one_refused(sheets, tmp_path, capsys):
-    assert run(capsys, "fit", sheets[0], "--grid", "6x8", "--out", model := tmp_path / "model.npz")[0] == 0
+    model = tmp_path / "model.npz"
+    assert run(capsys, "fit", sheets[0], "--grid", "6x8", "--out", model)[0] == 0
     truth = save_sheet(good := tmp_path / "new" / "good.jpg", 5, table=False)
     save_sheet(tall := tmp_path / "new" / "tall.jpg", 4, (7, 8), table=False)
     for inputs in [good.parent], [tall, good], [good, tall]:

@@ -30,7 +30,7 @@ from ._pictures import is_picture
 from ._tables import Table, check_rows, find_rows, find_separator, join_quoted, split
 from ._writing import printable
 
-# %% ../../nbs/io/15_label_files.ipynb #829df1f3
+# %% ../../nbs/io/15_label_files.ipynb #053734e7
 # The positions of the pictures that a cell may mean; -1 is in another part
 Finder = Callable[[str], list[int]]
 
@@ -83,7 +83,11 @@ def picture_finder(table: Path, root: Path, pictures: Sequence[Path], read: Sequ
         ends += [bare := re.sub("^(.*/)?[0-9a-f]{8}-", "", address), f"\0{bare}", f"\0{_ends(address)[-1]}"]
         found = next((index[end] for end in ends if end in index), [])
         here = [k for k in found if k >= 0 and not is_another(name, read[k])]
-        if here and -1 in found and not role(table.stem) and not said:
+        if (
+            here
+            and -1 in found
+            and not (role(table.stem) or said or (table.parent != root and table.is_relative_to(root)))
+        ):
             said.add(name)
             warn(f"{table}: {cell!r} fits several parts, and is taken for {read[here[0]]}. See --split.")
         return here or [-1] * bool(found)

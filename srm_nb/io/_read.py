@@ -290,7 +290,7 @@ def read_contents(path: Path, request: Request) -> Dataset:
         _warn_of_misspelling(request.labels or path, found.labels)
     return found
 
-# %% ../../nbs/io/09_read.ipynb #1be50dd2
+# %% ../../nbs/io/09_read.ipynb #03985046
 def _pair(given: Any, name: str, meaning: str) -> tuple[int, ...] | None:
     pair = None if given is None else tuple(np.ravel(given).tolist())
     if pair is not None and (len(pair) != 2 or not all(isinstance(side, int) and side > 0 for side in pair)):
@@ -302,8 +302,8 @@ def checked_request(labels: Any, label: Any, image_shape: Any, groups: Any = Non
     "The options that a user gave."
     shape = _pair(image_shape, "image_shape", "height and width")
     others["grid"] = _pair(others.get("grid"), "grid", "rows and columns")
-    if max(others["grid"] or [0]) > 150:
-        raise ValueError("A grid is over the limit of 150 rows and 150 columns.")
+    if not 1 < max(others["grid"] or [2]) <= 150:
+        raise ValueError("A grid has two cells or more, and at most 150 rows and 150 columns.")
     if not isinstance(label, str | None):
         raise ValueError(f'label must be a name, "first", "last", "one-hot" or "none", not {label!r}.')
     if not isinstance(groups, str | os.PathLike | None):

@@ -33,7 +33,7 @@ from ._tables import split
 from ..pictures._cropping import resized
 from ..pictures._sheets import CELL_SIZE, cut_sheet
 
-# %% ../../nbs/io/18_sheets.ipynb #96a44aff
+# %% ../../nbs/io/18_sheets.ipynb #7813ac20
 def sheet_labels(path: Path, lines: list[str], grid: tuple[int, ...]) -> list[str]:
     "The entries, row by row."
     (rows, columns), tables = grid, []
@@ -44,10 +44,10 @@ def sheet_labels(path: Path, lines: list[str], grid: tuple[int, ...]) -> list[st
     if columns == 1:  # Only here is an empty line a row
         table = {number: table.get(number, [""]) for number in range(1, len(lines) + 1)}
     numbers = list(table)
+    while len(numbers) > rows and columns > 1 and table[numbers[0]][0] and not any(table[numbers[0]][1:]):
+        leave_out([at_line(path, numbers.pop(0))], "a title.")
     while len(numbers) > rows and not any(table[numbers[-1]]):
         numbers.pop()
-    while len(numbers) > rows and not any(table[numbers[0]][1:] if columns > 1 else table[numbers[0]]):
-        leave_out([at_line(path, numbers[0])] * any(table[numbers.pop(0)]), "a title.")
     numbers = [number for number in numbers if len(numbers) <= rows or any(table[number])]
     widths = {len(table[number]) for number in numbers}
     filled = max((k + 1 for number in numbers for k, cell in enumerate(table[number]) if cell), default=0)
@@ -85,7 +85,7 @@ def _labels(folder: Folder, sheets: list[Path], names: list[str], request: Reque
         x for p in own for x in (sheet_labels(p, _lines_of(p, folder.packed, request), grid) if p else blank)
     ]
 
-# %% ../../nbs/io/18_sheets.ipynb #322a71c4
+# %% ../../nbs/io/18_sheets.ipynb #4d7e900f
 def read_sheets(folder: Folder, found: Dataset, request: Request) -> Dataset:
     "The cells of the sheets that were `found` in `folder`."
     assert request.grid
@@ -122,7 +122,7 @@ def read_sheets(folder: Folder, found: Dataset, request: Request) -> Dataset:
         spread = np.unique_counts(
             [label for label, _ in set(zip(labels[written], each[written], strict=True))]
         ).counts
-        if len(set(each[written])) >= 3 and np.mean(spread > 1) > 0.5:
+        if 2 * np.sum(spread > 1) > len(spread):
             groups = np.array(found.sources)[each]
     sources = [f"{sheet}{place}" for sheet in sheets for place in places]
     parts = None if found.parts is None else found.parts[each]

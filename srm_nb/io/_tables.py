@@ -147,7 +147,7 @@ def _keep_rows(
         warnings.warn(message, stacklevel=2)
     return rows
 
-# %% ../../nbs/io/06_tables.ipynb #ad923d37
+# %% ../../nbs/io/06_tables.ipynb #24965232
 def find_rows(
     path: Path,
     lines: list[str],
@@ -167,6 +167,13 @@ def find_rows(
     sample = [split(line, separator) for line in _sample(texts)]
     widths = [len(cells) for cells in sample if is_row(cells, max(2, sum(map(bool, cells))))]
     if not widths:
+        last = [
+            name for name, cell in zip(sample[0], sample[-1], strict=False) if not _NUMBER.fullmatch(cell)
+        ]
+        if len(sample) > 1 and 0 < len(last) < len(sample[0]) == len(sample[-1]):
+            raise ValueError(
+                f"{path}: a row must be mostly numbers, but {', '.join(map(repr, last[:6]))} hold text."
+            )
         raise ValueError(f"{path}: holds no rows of numbers, and is no other format that can be read.")
     width = max(Counter(widths).items(), key=lambda item: item[::-1])[0]
 
@@ -323,10 +330,11 @@ def _plain_numbers(rows: list[str], separator: str | None, width: int) -> np.nda
             return None
     return values
 
-# %% ../../nbs/io/06_tables.ipynb #e3265488
+# %% ../../nbs/io/06_tables.ipynb #eae5bb91
 def read_table(path: Path, lines: list[str]) -> Table:
     "The table of numbers among the `lines` of a file."
-    names, rows, width = find_rows(path, lines, separator := find_separator(lines))
+    separator = find_separator(lines)
+    names, rows, width = find_rows(path, join_quoted(lines, separator), separator)
     texts, counts = list(rows.values()), [width] * len(rows)
     values = _plain_numbers(texts, separator, width) if len(rows) * width >= _LARGE else None
     if values is None:

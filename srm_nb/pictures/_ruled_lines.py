@@ -46,7 +46,7 @@ def _paths(evidence: np.ndarray, gap: int) -> np.ndarray:
             kept.append(path)
     return np.array(kept)
 
-# %% ../../nbs/pictures/21_ruled_lines.ipynb #eac9beee
+# %% ../../nbs/pictures/21_ruled_lines.ipynb #d3cc1fd2
 @dataclass(frozen=True)
 class _Lines:
     paths: np.ndarray | None  # None if they are not the lines that were asked for
@@ -56,8 +56,7 @@ class _Lines:
 
 def _lines(canvas: np.ndarray, count: int, gap: int, length: int) -> _Lines:
     "The lines around `count` cells that are `gap` high and `length` long."
-    whole = _evidence(canvas, length)
-    paths = _paths(evidence := whole[:, 3:-2], gap)
+    paths = _paths(evidence := _evidence(canvas, length)[:, 3:-2], gap)
     ground = np.quantile(evidence[gap:-gap], 0.3)
     found = evidence[paths, np.arange(paths.shape[1])] - ground
     strengths, places = np.median(found, axis=1), (paths[:, 0] + paths[:, -1]) / (2 * gap) - 1
@@ -93,13 +92,17 @@ def _lines(canvas: np.ndarray, count: int, gap: int, length: int) -> _Lines:
     is_even = widths.max() < 1.6 * widths.min() and gaps.min() > 0.5 * widths.min()
     if (
         divides
+        or np.median(found[used], axis=0).min() < 0.15 * usual  # The page's edge is no line of the grid
         or not is_even
         or (strengths[others] > 0.6 * usual).any()
-        or strengths[used].min() < 0.1 * usual
+        or strengths[used].min() < (0.1 if paths.shape[1] > 4 else 0.4) * usual
     ):
         return refusal
-    beyond = [np.median(whole[paths[used, end], column] - ground) for end, column in ((0, 1), (-1, -1))]
-    return _Lines(np.array(lines), count, max(beyond) > 0.4 * usual)
+    margin = np.arange(length * 4 // 10, length)
+    around = (paths[used][:, [0, -1]].T[..., None] + np.arange(-3, 4)).clip(0, len(canvas) - 1)
+    sides = zip((canvas[:, margin], canvas[:, -1 - margin]), around, strict=True)
+    runs = [np.median(side[rows].max(axis=1).min(axis=1)) - ground for side, rows in sides]
+    return _Lines(np.array(lines), count, max(runs) > 0.4 * usual)
 
 # %% ../../nbs/pictures/21_ruled_lines.ipynb #e8c13120
 def _heights(paths: np.ndarray, length: int, places: np.ndarray) -> np.ndarray:

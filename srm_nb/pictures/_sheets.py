@@ -5,9 +5,11 @@
 # %% auto #0
 __all__ = ['CELL_SIZE', 'Sheet', 'cut_sheet']
 
-# %% ../../nbs/pictures/22_sheets.ipynb #c715a190
+# %% ../../nbs/pictures/22_sheets.ipynb #c804bc62
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +22,9 @@ from ._tiles import tiles_of
 with needing("sheets", "Reading sheets"):
     import cv2
 
-# %% ../../nbs/pictures/22_sheets.ipynb #4f99d3af
+# %% ../../nbs/pictures/22_sheets.ipynb #9c2c6ccf
 def _darkness(grey: np.ndarray) -> np.ndarray:
-    side = max(grey.shape) // 50 | 5
+    side = max(max(grey.shape) // 50 | 1, 9)
     paper = cv2.morphologyEx(
         grey := cv2.GaussianBlur(grey, (3, 3), 0), cv2.MORPH_CLOSE, np.ones((side, side), np.uint8)
     )
@@ -49,14 +51,14 @@ def _outlines(points: np.ndarray) -> Iterator[np.ndarray]:
         ):
             yield corners
 
-# %% ../../nbs/pictures/22_sheets.ipynb #2b5abe6d
+# %% ../../nbs/pictures/22_sheets.ipynb #2128717a
 def _holes(contours: tuple[np.ndarray, ...], parents: np.ndarray, least: float) -> list[np.ndarray]:
     large = [each for each, parent in zip(contours, parents, strict=True) if parent >= 0 and len(each) > 3]
     large = [each for each in large if cv2.contourArea(each) > least]
     areas = np.array([cv2.contourArea(cv2.convexHull(each)) for each in large])
     is_box = areas > 0.85 * np.array([np.prod(cv2.minAreaRect(each)[1]) for each in large])
     alike = np.abs(np.log(areas[:, None] / areas)) < np.log(1.6)
-    alike &= is_box & is_box[:, None]
+    alike &= is_box[:, None]
     return (
         [large[k] for k in np.flatnonzero(alike[np.argmax(alike.sum(axis=1) ** 0.5 * (alike @ areas))])]
         if large
@@ -84,46 +86,93 @@ def _boxes(holes: list[np.ndarray], grid: tuple[int, int]) -> np.ndarray | None:
     )
     return corners[order] if in_line else None
 
-# %% ../../nbs/pictures/22_sheets.ipynb #396949b5
+# %% ../../nbs/pictures/22_sheets.ipynb #53366a0f
 def _reduced(grey: np.ndarray, scale: float) -> np.ndarray:
     while scale <= 0.5:
         grey, scale = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * scale
     return grey
 
 
-def _drawn_cells(grey: np.ndarray, grid: tuple[int, int], seen: list[tuple[int, int]]) -> np.ndarray | None:
-    "The corners of the cells. Other grids that it comes upon are added to `seen`."
-    small = _reduced(grey, max(560, 30 * max(grid)) / max(grey.shape))
-    darkness, scale = _darkness(small), np.divide(grey.shape, small.shape)[::-1]
-    usual = cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[0]
+def _ruled(darkness: np.ndarray, shapes: list[np.ndarray], grid: tuple[int, int], seen: list[Any]) -> Any:
+    "The cells of the first of `shapes` that is the grid."
+    found, area = None, 0.0
+    for shape in shapes:
+        if (own := cv2.contourArea(cv2.convexHull(shape))) < 0.7 * area:
+            continue
+        for outline in _outlines(shape):
+            if not isinstance(cells := ruled_cells(darkness, outline, grid), np.ndarray):
+                seen.append(cells)
+                continue
+            if (
+                found is not None
+                and cv2.pointPolygonTest(outline, found.mean(axis=(0, 1, 2)).tolist(), False) < 0
+            ):
+                raise ValueError("holds two grids of {}x{} cells. Crop it to one.".format(*grid))
+            found, area = cells, own
+            break
+    return found
+
+
+def _found_in(small: np.ndarray, grid: tuple[int, int], seen: list[Any]) -> Any:
+    darkness = _darkness(small)
+    usual, count = cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[0], grid[0] * grid[1]
     for level in (0.5, 0.25, 1, 0.12):
         mask = (darkness > max(4, level * usual)).astype(np.uint8)
         contours, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
         if not contours or len(contours) > 50_000:
             continue
-        areas = np.array([np.prod(cv2.boundingRect(each)[2:]) for each in contours]) * (tree[0, :, 3] < 0)
+        holes = cache(
+            partial(_holes, tuple(contours), tree[0, :, 3], max(64, small.size / 4000 / count**0.5))
+        )
+        areas = np.array([box[2] * box[3] for box in map(cv2.boundingRect, contours)]) * (tree[0, :, 3] < 0)
         shapes = [
             contours[k] for k in np.argsort(-areas)[:3] if areas[k] > max(areas.max() / 6, small.size / 100)
         ]
-        for shape in [*shapes, None]:
-            if shape is None:
-                if not (
-                    holes := _holes(tuple(contours), tree[0, :, 3], max(64, small.size / 400 / np.prod(grid)))
-                ):
-                    break
-                if (found := _boxes(holes, grid)) is not None:
-                    return np.asarray((found + 0.5) * scale - 0.5)
-                shape = np.concatenate(holes)
-            for outline in _outlines(shape):
-                if isinstance(cells := ruled_cells(darkness, outline, grid), np.ndarray):
-                    return np.asarray((cells + 0.5) * scale - 0.5)
-                seen.append(cells)
+        found = _boxes(holes(), grid) if min(grid) < 4 else None
+        if found is None and min(grid) < 4 and len(holes()) > count:  # So few lines are too little evidence
+            return None
+        found = _ruled(darkness, shapes, grid, seen) if found is None else found
+        if found is None and holes() and (found := _boxes(holes(), grid)) is None:
+            found = _ruled(darkness, [np.concatenate(holes())], grid, seen)
+        if found is not None:
+            return found
     return None
 
-# %% ../../nbs/pictures/22_sheets.ipynb #339cdad5
+
+def _drawn_cells(grey: np.ndarray, grid: tuple[int, int], seen: list[Any]) -> np.ndarray | None:
+    "The corners of the cells. Other grids that it comes upon are added to `seen`."
+    usual = max(560, 30 * max(grid)) / max(grey.shape)
+    for scale in (usual, 2 * usual) if usual <= 0.5 else (usual,):  # A small grid on a large page
+        if (found := _found_in(small := _reduced(grey, scale), grid, seen)) is not None:
+            return np.asarray((found + 0.5) * np.divide(grey.shape, small.shape)[::-1] - 0.5)
+    return None
+
+# %% ../../nbs/pictures/22_sheets.ipynb #cd77dc06
 CELL_SIZE, _RIM = 32, 0.08
 
 
+def _cleaned(cells: np.ndarray) -> np.ndarray:
+    light = cv2.medianBlur(cells[..., ::4, ::4].max(axis=(2, 3)), 3).reshape(-1, 1, 1)
+    cells = cells.reshape(-1, CELL_SIZE, CELL_SIZE)
+    apart = np.pad(cells, [(0, 0), (16, 16), (0, 0)], "edge").reshape(-1, CELL_SIZE)
+    paper = cv2.blur(cv2.morphologyEx(apart, cv2.MORPH_CLOSE, np.ones((17, 17), np.uint8)), (3, 3))
+    levels = cells / np.maximum(
+        paper.reshape(len(cells), -1, CELL_SIZE)[:, 16:-16], np.float32(0.7) * light + 1
+    )
+    for view in (levels, levels.mT):
+        for rim in (view[:, :5], view[:, -5:]):
+            rim /= np.sort(rim)[..., -9, None].clip(0.05)
+    darkness = (1 - levels).clip(0)
+    depths = (
+        cv2.blur(darkness.reshape(-1, CELL_SIZE), (3, 3)).reshape(cells.shape)[:, 2:-2, 2:-2].max(axis=(1, 2))
+    )
+    ink = max(np.quantile(depths, 0.9), depths.max() / 2, 0.2)
+    darkness[depths < ink / 4] = 0
+    return np.asarray(
+        255 - 255 * np.clip(darkness / max(ink, np.quantile(darkness.max(axis=(1, 2)), 0.9)), 0, 1), np.uint8
+    )
+
+# %% ../../nbs/pictures/22_sheets.ipynb #049ba342
 def _cut(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
     rows, columns = corners.shape[:2]
     side = np.sqrt(cv2.contourArea(corners[rows // 2, columns // 2].astype(np.float32)))
@@ -133,8 +182,7 @@ def _cut(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
     weights = np.stack([(1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v]).reshape(4, -1)
     x, y = (corners[..., k].reshape(-1, 4).astype(np.float32) @ weights.astype(np.float32) for k in (0, 1))
     cells = cv2.remap(small, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    paper = np.maximum(np.sort(cells[:, ::7], axis=1)[:, -40, None], 1).astype(np.float32)
-    return np.minimum(255 / paper * cells, 255).astype(np.uint8).reshape(-1, CELL_SIZE, CELL_SIZE)
+    return _cleaned(cells.reshape(rows, columns, CELL_SIZE, CELL_SIZE))
 
 
 @dataclass(frozen=True)
@@ -148,12 +196,22 @@ def cut_sheet(picture: np.ndarray, grid: tuple[int, int]) -> Sheet:
     if picture.dtype == np.uint8 and channels_of(picture) == 3:
         grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     else:
-        grey = cv2.normalize(np.asarray(brightness(picture)), np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-    seen = list[tuple[int, int]]()
-    if (corners := _drawn_cells(grey, grid, seen)) is None:
-        if tiles := tiles_of(picture, grid):
-            return Sheet(*tiles)
-        corners = _drawn_cells(grey := 255 - grey, grid, [])  # Chalk on a board
+        grey = cv2.normalize(
+            np.asarray(picture if picture.ndim == 2 else brightness(picture)),
+            np.empty(0),
+            0,
+            255,
+            cv2.NORM_MINMAX,
+            cv2.CV_8U,
+        )
+    small, seen = _reduced(grey, 300 / max(grey.shape)).astype(np.float32), list[Any]()
+    detail = small - cv2.blur(small, (21, 21))
+    grey = 255 - grey if np.sum(detail * detail * detail) > 0 else grey  # Chalk on a board
+    may_be_photographs = picture.ndim == 3 and np.ptp(picture[::8, ::8], axis=2).mean() > 5
+    if may_be_photographs and (tiles := tiles_of(picture, grid)):  # Whose gutters would pass for lines
+        return Sheet(*tiles)
+    if (corners := _drawn_cells(grey, grid, seen)) is None and (tiles := tiles_of(picture, grid)):
+        return Sheet(*tiles)
     if corners is None:
         others = [other for other in seen if min(other) > 1 and other != grid]
         found = " Its lines suggest {}x{}.".format(*max(others, key=others.count)) if others else ""

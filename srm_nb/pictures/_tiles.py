@@ -8,20 +8,21 @@ __all__ = ['tiles_of']
 # %% ../../nbs/pictures/23_tiles.ipynb #1d4ece6f
 import numpy as np
 
-# %% ../../nbs/pictures/23_tiles.ipynb #6f6f1da4
+# %% ../../nbs/pictures/23_tiles.ipynb #9ca9f0a5
 def _has_seams(grey: np.ndarray, count: int) -> bool:
     "Whether the rows of `grey` fall into `count` equal bands."
     if len(grey) % count or (step := len(grey) // count) < 4:
         return False
     jumps, cuts = np.abs(np.diff(grey, axis=0)).mean(axis=1), np.arange(1, count) * step
-    if count > 1 and (jumps[cuts - 1] > 1.3 * np.maximum(jumps[cuts - 2], jumps[cuts])).all():
+    usual = np.quantile(np.delete(jumps, cuts - 1), 0.95)  # Above the faint seams of a JPEG's blocks
+    if count > 1 and (jumps[cuts - 1] > 1.3 * np.maximum(jumps[cuts - 2], jumps[cuts]).clip(usual)).all():
         return True
     ink = np.abs(grey - np.median(grey)).mean(axis=1).reshape(count, step)
-    ink, middle = ink - ink.min(), slice(step * 3 // 8, -(step * 3 // 8))
+    middle = slice(step * 3 // 8, -(step * 3 // 8))
     valleys, hill = np.minimum(ink[1:, 0], ink[:-1, -1]), ink.mean(axis=0)
     return bool(hill[middle].min() > 0.4 * hill.max() > 0 and (valleys < 0.3 * hill.max()).all())
 
-# %% ../../nbs/pictures/23_tiles.ipynb #68948cbc
+# %% ../../nbs/pictures/23_tiles.ipynb #7139fbcc
 def _bands(grey: np.ndarray, count: int) -> np.ndarray | None:
     "The rows of each band."
     for gutter in range(5):
@@ -32,14 +33,21 @@ def _bands(grey: np.ndarray, count: int) -> np.ndarray | None:
         if not (gutter and np.ptp(np.delete(grey, bands.ravel(), axis=0))) and _has_seams(
             inner := grey[bands.ravel()], count
         ):
-            finer = (count * parts for parts in range(2, bands.shape[1] // 4 + 1))
-            return None if any(_has_seams(inner, more) for more in finer) else bands
+            step = bands.shape[1] + gutter
+            finer = [count * parts for parts in range(2, step // 4 + 1) if step % parts == 0]
+            gutters = [grey[:: step * count // more] for more in finer] if gutter else []
+            is_finer = any(_has_seams(inner, more) for more in finer) or any(not np.ptp(g) for g in gutters)
+            return None if is_finer else bands
     return None
 
 
 def tiles_of(picture: np.ndarray, grid: tuple[int, int]) -> tuple[np.ndarray, np.ndarray] | None:
     "The tiles as they are, and their corners."
-    grey = np.atleast_3d(picture).mean(axis=2, dtype=np.float32)
+    if any(side % count > 4 for side, count in zip(picture.shape, grid, strict=False)):
+        return None
+    grey = (
+        picture.astype(np.float32) if picture.ndim == 2 else picture @ np.ones(picture.shape[2], np.float32)
+    )
     if (y := _bands(grey, grid[0])) is None or (x := _bands(grey.T, grid[1])) is None:
         return None
     tiles = picture[y[:, None, :, None], x[None, :, None, :]]
