@@ -34,7 +34,7 @@ docs: .venv/installed-dev  ## Build the site into _docs/ and check it; needs Qua
 	$(BIN)/python scripts/check_site.py _docs
 	$(BIN)/python scripts/check_layout.py _docs
 
-bench: .venv/installed-bench  ## DATA=folder with mnist/, usps/, semeion/, pendigits/, shapes/ and fields/; ONLY=benchmark names
+bench: .venv/installed-bench  ## DATA=folder with mnist/, usps/, semeion/, pendigits/, shapes/, fields/ and sheets/; ONLY=benchmark names
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)
 
 # An environment that is half made, or whose Python is too old, is made again.

@@ -1,7 +1,7 @@
 project:
   type: website
   output-dir: _docs
-  resources: [site/fonts/*, site/sliders.js]
+  resources: [site/fonts/*, site/sliders.js, site/page.png, site/report.html]
 
 format:
   html:
@@ -27,82 +27,99 @@ website:
     search: true
     collapse-level: 1
     contents:
-      - section: Start here
-        contents:
-          - index.ipynb
-          - guide/05_notation.ipynb
-          - guide/06_papers.ipynb
-      - section: Use it on your images
+      - index.ipynb
+      - section: The manual
         contents:
           - guide/01_tutorial.ipynb
           - guide/10_real_data.ipynb
           - guide/12_labelling.ipynb
+          - guide/13_pile.ipynb
+          - guide/14_sheets.ipynb
           - guide/11_own_features.ipynb
           - guide/02_file_formats.ipynb
           - guide/03_scaling.ipynb
-      - section: Capacity and risk
+          - section: Reference
+            contents:
+              - reference/01_classifier.ipynb
+              - reference/02_srm.ipynb
+              - reference/03_stepwise.ipynb
+              - reference/04_plots.ipynb
+              - reference/05_commands.ipynb
+      - section: The course
         contents:
-          - capacity/00_risk.ipynb
-          - capacity/14_shattering.ipynb
-          - capacity/15_vc_bound.ipynb
-          - capacity/01_plain_method.ipynb
-          - capacity/02_spectrum.ipynb
-          - capacity/03_structures.ipynb
-          - capacity/04_leave_one_out.ipynb
-          - capacity/05_criteria.ipynb
-          - capacity/18_effective_capacity.ipynb
-          - pictures/02_smoothing.ipynb
-          - kernels/03_polynomials.ipynb
-          - guide/07_explore_capacity.ipynb
-          - capacity/12_search.ipynb
-          - trust/10_measured_capacity.ipynb
-          - pictures/05_local_units.ipynb
-          - pictures/04_upright.ipynb
-      - section: Beyond digits
-        contents:
-          - kernels/09_patches.ipynb
-          - pictures/10_marks.ipynb
-          - pictures/11_colour.ipynb
-          - pictures/08_paper.ipynb
-          - kernels/12_views.ipynb
-          - kernels/13_blends.ipynb
-          - pictures/15_scattering.ipynb
-          - pictures/16_textures.ipynb
-          - kernels/14_symmetry.ipynb
-          - kernels/15_invariants.ipynb
-      - section: An error figure to trust
-        contents:
-          - trust/01_error_estimate.ipynb
-          - trust/02_probabilities.ipynb
-          - trust/15_suspects.ipynb
-          - capacity/09_groups.ipynb
-          - capacity/16_one_decay.ipynb
-          - trust/06_near_copies.ipynb
-          - trust/05_few_examples.ipynb
-          - capacity/13_leverage.ipynb
-          - trust/08_familiarity.ipynb
-          - trust/09_decisions.ipynb
-          - trust/13_audit.ipynb
-          - trust/14_audit_plans.ipynb
-          - trust/11_certificate.ipynb
-      - section: Stepwise generalization
-        contents:
-          - stepwise/01_model.ipynb
-          - stepwise/02_replica.ipynb
-          - stepwise/03_regimes.ipynb
-          - guide/08_explore_compression.ipynb
-          - stepwise/04_ellipsoid.ipynb
-          - stepwise/05_gibbs.ipynb
-          - stepwise/06_simulation.ipynb
-          - stepwise/07_svm.ipynb
-          - stepwise/08_quadratic_features.ipynb
-      - section: Spending labels well
-        contents:
-          - labelling/02_learning_curves.ipynb
-          - labelling/03_forecast.ipynb
-          - labelling/04_suggest.ipynb
-          - labelling/05_unlabelled.ipynb
-          - trust/12_chosen_labels.ipynb
+          - guide/16_course.ipynb
+          - guide/05_notation.ipynb
+          - guide/06_papers.ipynb
+          - section: Capacity and risk
+            contents:
+              - capacity/00_risk.ipynb
+              - capacity/14_shattering.ipynb
+              - capacity/15_vc_bound.ipynb
+              - capacity/01_plain_method.ipynb
+              - capacity/02_spectrum.ipynb
+              - capacity/03_structures.ipynb
+              - capacity/04_leave_one_out.ipynb
+              - capacity/05_criteria.ipynb
+              - capacity/18_effective_capacity.ipynb
+              - pictures/02_smoothing.ipynb
+              - kernels/03_polynomials.ipynb
+              - guide/07_explore_capacity.ipynb
+              - capacity/12_search.ipynb
+              - trust/10_measured_capacity.ipynb
+              - pictures/05_local_units.ipynb
+              - pictures/04_upright.ipynb
+          - section: Stepwise generalization
+            contents:
+              - stepwise/01_model.ipynb
+              - stepwise/02_replica.ipynb
+              - stepwise/03_regimes.ipynb
+              - guide/08_explore_compression.ipynb
+              - stepwise/04_ellipsoid.ipynb
+              - stepwise/05_gibbs.ipynb
+              - stepwise/06_simulation.ipynb
+              - stepwise/07_svm.ipynb
+              - stepwise/08_quadratic_features.ipynb
+              - stepwise/09_max_margin.ipynb
+          - section: Today's theory
+            contents:
+              - modern/01_double_descent.ipynb
+              - modern/02_explore_double_descent.ipynb
+              - modern/03_margins.ipynb
+              - labelling/02_learning_curves.ipynb
+              - modern/04_scaling_laws.ipynb
+          - section: Beyond digits
+            contents:
+              - kernels/09_patches.ipynb
+              - pictures/10_marks.ipynb
+              - pictures/11_colour.ipynb
+              - pictures/08_paper.ipynb
+              - kernels/12_views.ipynb
+              - kernels/13_blends.ipynb
+              - pictures/15_scattering.ipynb
+              - pictures/16_textures.ipynb
+              - kernels/14_symmetry.ipynb
+              - kernels/15_invariants.ipynb
+          - section: An error figure to trust
+            contents:
+              - trust/01_error_estimate.ipynb
+              - trust/02_probabilities.ipynb
+              - trust/15_suspects.ipynb
+              - capacity/09_groups.ipynb
+              - capacity/16_one_decay.ipynb
+              - trust/06_near_copies.ipynb
+              - trust/05_few_examples.ipynb
+              - capacity/13_leverage.ipynb
+              - trust/08_familiarity.ipynb
+              - trust/09_decisions.ipynb
+              - trust/13_audit.ipynb
+              - trust/14_audit_plans.ipynb
+              - trust/11_certificate.ipynb
+          - section: Spending labels well
+            contents:
+              - labelling/03_forecast.ipynb
+              - labelling/04_suggest.ipynb
+              - labelling/05_unlabelled.ipynb
+              - trust/12_chosen_labels.ipynb
       - section: The experiments
         contents:
           - experiments/01_splits.ipynb
@@ -124,19 +141,15 @@ website:
           - experiments/31_accuracy.ipynb
           - experiments/32_beyond_digits.ipynb
           - experiments/33_constants.ipynb
+          - experiments/34_fields.ipynb
           - experiments/40_capacity.ipynb
           - experiments/41_criteria.ipynb
           - experiments/42_coverage.ipynb
           - experiments/43_labelling.ipynb
-      - section: Reference
-        contents:
-          - reference/01_classifier.ipynb
-          - reference/02_srm.ipynb
-          - reference/03_stepwise.ipynb
-          - reference/04_plots.ipynb
-          - reference/05_commands.ipynb
-      - guide/04_benchmarks.ipynb
-      - section: Contributing
+          - experiments/44_audits.ipynb
+          - experiments/45_pile.ipynb
+          - guide/04_benchmarks.ipynb
+      - section: The internals
         contents:
           - guide/09_contributing.ipynb
           - section: Inside the classifier
@@ -151,8 +164,8 @@ website:
               - pictures/18_moves.ipynb
               - pictures/19_surroundings.ipynb
               - pictures/20_white.ipynb
-              - pictures/22_sheets.ipynb
               - pictures/21_ruled_lines.ipynb
+              - pictures/22_sheets.ipynb
               - pictures/23_tiles.ipynb
               - pictures/03_pixel_scale.ipynb
               - pictures/14_preparation.ipynb

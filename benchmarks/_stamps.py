@@ -24,6 +24,20 @@ _WITHOUT_THE_DEFAULT = (
 )  # No new default changes these
 
 
+_OF_GREY_IMAGES = (
+    "accuracy",
+    "calibration",
+    "certificate",
+    "default_fit",
+    "first_call",
+    "groups",
+    "kernels",
+    "many_classes",
+    "mnist",
+    "one_picture",
+)
+
+
 def commit() -> str:
     """That of the package, with a + if it has been edited since."""
 
@@ -68,6 +82,8 @@ def probes(table: str) -> list[float]:
     """They change when the default classifier does, and then the table must be measured again."""
     if table in _WITHOUT_THE_DEFAULT:
         return []
+    if table.startswith(_OF_GREY_IMAGES):
+        return _answers("srm")[:3]
     if table.startswith("fields"):
         return _on_large_pictures()
     return _answers("srm") + (_answers("labelling") if table.startswith(_OF_LABELLING) else [])
@@ -78,7 +94,7 @@ def stale_tables() -> dict[str, str]:
     found = {}
     for table in sorted(path.stem for path in RESULTS.glob("*.csv") if "partial" not in path.name):
         stamp = json.loads((RESULTS / f"{table}.json").read_text())
-        now, then = probes(table), stamp["probes"]
+        then = stamp["probes"][: len(now := probes(table))]
         if len(now) != len(then) or not np.allclose(now, then, rtol=0.005):  # Processors round differently
             found[table] = stamp["commit"]
     return found

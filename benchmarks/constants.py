@@ -40,7 +40,7 @@ CONSTANTS: dict[str, list[tuple[str, str, Any, Any]]] = {
     "pool": [
         ("labelling/_unlabelled", "_NEIGHBOURS", 3, 12),
         ("labelling/_unlabelled", "_STEPS", 12, 50),
-        ("labelling/_unlabelled", "_STUDENT_RIDGE", 0.1, 0.4),
+        ("labelling/_unlabelled", "_FOLLOWER_RIDGE", 0.1, 0.4),
         ("srm/_pool", "_HELPFUL", 0.94, 0.985),
     ],
     "suggested": [
@@ -94,9 +94,9 @@ CHANGES: dict[str, list[tuple[str, str, str, str]]] = {
     "pool": [
         (
             "labelling/_unlabelled",
-            "_TEACHER_RIDGES",
-            "_TEACHER_RIDGES = (0.05,)",
-            "one ridge for the teacher",
+            "_GUESSER_RIDGES",
+            "_GUESSER_RIDGES = (0.05,)",
+            "one ridge for the guesser",
         ),
     ],
 }

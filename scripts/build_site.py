@@ -1,6 +1,7 @@
 """Build the site into _docs from the notebooks' stored outputs."""
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from plotly.offline import get_plotlyjs
 from site_moves import write_forwards
+from site_report import write_report
 from site_search import write_index
 
 from run_notebooks import NOTEBOOKS, ROOT
@@ -43,6 +45,7 @@ def build_site(notebooks: list[Path]) -> None:
             shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(SOURCE, STAGE, ignore=shutil.ignore_patterns("*.ipynb", ".*"), dirs_exist_ok=True)
     shutil.copy(ROOT / "_quarto.yml", STAGE)  # In a clone without symlinks, the one in nbs/ is only a path
+    write_report(STAGE / "site" / "report.html")
     links = reference_links()
     for notebook in NOTEBOOKS:
         page = notebook.relative_to(SOURCE)
@@ -53,6 +56,9 @@ def build_site(notebooks: list[Path]) -> None:
     (SITE / PLOTLY_JS).write_text(get_plotlyjs(), "utf-8")
     for page in SITE.rglob("*.html"):
         _mend_glyphs(page)
+    if repository := os.environ.get("GITHUB_REPOSITORY"):  # Only the host knows where the project lives
+        front, address = SITE / "index.html", f"{os.environ['GITHUB_SERVER_URL']}/{repository}"
+        front.write_text(front.read_text("utf-8").replace("THIS_REPOSITORY", address), "utf-8")
     write_index(SITE)
     write_forwards(SITE)
     (SITE / "search.json").unlink()  # Quarto's index, which nbs/site/search.html does not read

@@ -33,7 +33,8 @@ def readme(notebook: Any) -> tuple[str, bytes]:
         blocks += _code_blocks(cell) if cell.cell_type == "code" else [cell.source]
     outputs = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     (picture,) = [data["image/png"] for data in outputs if "image/png" in data]
-    return re.sub(r"\]\(([\w/]+\.ipynb)", r"](nbs/\1", "\n\n".join(blocks)) + "\n", base64.b64decode(picture)
+    text = re.sub(r"\[([^]]+)\]\(site/report\.html\)", r"\1 on the site", "\n\n".join(blocks))
+    return re.sub(r"\]\(([\w/]+\.(ipynb|png))", r"](nbs/\1", text) + "\n", base64.b64decode(picture)
 
 
 if __name__ == "__main__":

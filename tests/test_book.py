@@ -13,7 +13,8 @@ THEORY = {
     "pictures": [2, 4, 5, 8, 10, 11, 15],
     "kernels": [3, 9, 12, 13, 14],
     "trust": [1, 2, 5, 6, 8, 9, 10, 11, 12, 13, 14, 15],
-    "stepwise": [1, 2, 3, 4, 5, 6, 7, 8],
+    "stepwise": [1, 2, 3, 4, 5, 6, 7, 8, 9],
+    "modern": [1, 3, 4],
     "labelling": [2, 3, 4, 5],
 }
 CHAPTERS = [f"{folder}/{number:02}" for folder, numbers in THEORY.items() for number in numbers]

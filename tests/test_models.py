@@ -188,7 +188,7 @@ def test_a_released_model_answers_as_it_did_and_is_fitted_alike(case, tmp_path):
     np.testing.assert_allclose(
         answers(case, model), expected, atol=1e-4 if case in ("blend", "colour") else 1e-8
     )
-    if case == "pool":  # That release stood in for the student's intercept with a large constant.
+    if case == "pool":  # That release stood in for the follower's intercept with a large constant.
         np.testing.assert_allclose(answers(case, fitted(case))[:, :3], expected[:, :3], atol=1e-3)
         assert np.array_equal(
             fitted_of(again).pool.places(fitted_of(again).preparation(DIGITS[1:3])) >= 0, [True, False]

@@ -92,11 +92,11 @@ def test_two_a_class_and_a_pool_are_not_judged_as_one():
 
 
 @pytest.mark.parametrize("options", [{"gamma": 1e-4}, {"gamma": 10}, {"gamma": 0}, {"structure": "pca"}, {}])
-def test_the_settings_reach_the_student_and_describe_it(options):
+def test_the_settings_reach_the_follower_and_describe_it(options):
     X, y, pool = DIGITS[::50], LABELS[::50], DIGITS[1::7]
     model = SRMClassifier(views="pixels", **options).fit(X, y, unlabelled=pool)
     assert model.n_unlabelled_ and model.best_params_.items() >= options.items()
-    # The same settings on the labels and the teacher's guesses, as an ordinary fit
+    # The same settings on the labels and the guesser's guesses, as an ordinary fit
     exact = SRMClassifier(views="pixels", gamma=0).fit(X, y, unlabelled=pool)
     learnt = pool[exact.pool_report_.row]
     plain = SRMClassifier(**model.best_params_).fit(np.r_[X, learnt], np.r_[y, exact.predict(learnt)])
@@ -112,7 +112,7 @@ def test_the_settings_reach_the_student_and_describe_it(options):
 
 def test_a_structure_without_a_closed_form_leaves_the_pool_out():
     with pytest.warns(
-        UserWarning, match="left out, since a student cannot be held out under the structure 'obd'"
+        UserWarning, match="left out, since a follower cannot be held out under the structure 'obd'"
     ):
         model = SRMClassifier("obd", views="pixels").fit(DIGITS[::50], LABELS[::50], unlabelled=DIGITS[1::7])
     assert model.n_unlabelled_ == 0

@@ -112,9 +112,11 @@ def test_a_picture_is_enlarged_by_the_keyboard(tab, tmp_path):
     assert tab.evaluate("document.images[0].width") == 850 and tab.evaluate(MEASURE) == []
 
 
-@pytest.mark.parametrize("name", ["07_explore_capacity", "08_explore_compression"])
+@pytest.mark.parametrize(
+    "name", ["07_explore_capacity", "08_explore_compression", "02_explore_double_descent"]
+)
 def test_each_slider_answers_the_keyboard(tab, tmp_path, name):
-    cells = nbformat.read(ROOT / "nbs" / "guide" / f"{name}.ipynb", as_version=4).cells
+    cells = nbformat.read(next(ROOT.glob(f"nbs/*/{name}.ipynb")), as_version=4).cells
     outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
     (figure,) = [data[PLOTLY_OUTPUT] for data in outputs if PLOTLY_OUTPUT in data]
     (tmp_path / PLOTLY_JS).parent.mkdir()

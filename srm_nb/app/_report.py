@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['error_in_words', 'summary', 'report']
 
-# %% ../../nbs/app/03_report.ipynb #1090c09a
+# %% ../../nbs/app/03_report.ipynb #1a4f5633
 import base64
 import html
 import io
+import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -183,6 +185,44 @@ def _class_table(model: SRMClassifier) -> str:
     ]
     return _table(["Class", "Images", "Recall", "95% interval", "Precision"], rows)
 
+# %% ../../nbs/app/03_report.ipynb #ed6fba59
+def _confused_pairs(model: SRMClassifier) -> str:
+    fitted = fitted_of(model)
+    pairs = Counter(zip(fitted.held_out.given.tolist(), fitted.held_out.predicted.tolist(), strict=True))
+    mistakes = [
+        (fitted.classes[list(pair)], count) for pair, count in pairs.most_common() if pair[0] != pair[1]
+    ]
+    words = [f"“{_text(label)}” read as “{_text(guess)}” ({count})" for (label, guess), count in mistakes[:5]]
+    return f"<p>The commonest held-out mistakes: {'; '.join(words)}.</p>" if words else ""
+
+# %% ../../nbs/app/03_report.ipynb #d09531b7
+_VIEWS = {
+    "pixels": "the pixels as they are",
+    "upright": "the strokes, after the character is set upright and scaled",
+    "units": "the strokes of the whole picture",
+    "centred": "small patches of the centred character, which may shift a little",
+    "marks": "its detached dots and strokes",
+    "whole": "small patches of the whole picture, in their places",
+    "blind": "the same patches, whether they are dark on light or light on dark",
+    "placement": "the position and size of the ink",
+    "colour": "the colour, coarsely",
+    "scattering": "edges and textures at several scales, and roughly where they lie",
+    "scattering_flips": "edges and textures at several scales, mirrored or not",
+    "scattering_rotations": "edges and textures at several scales, at any angle",
+    "grain": "the texture, wherever it lies",
+    "hues": "the level and the detail of each colour or channel",
+    "features": "the vector that the network or your function gives",
+}
+
+
+def _views_in_words(formula: str) -> str:
+    names = [name for name in dict.fromkeys(re.findall(r"\w+", formula)) if name in _VIEWS]
+    listed = "".join(f"<li><code>{name}</code>: {_VIEWS[name]}.</li>" for name in names)
+    lead = (
+        "A view is one way of comparing two pictures. A + adds their evidence, and a * asks for both at once."
+    )
+    return f"<p>{lead}</p><ul>{listed}</ul>" if names else ""
+
 # %% ../../nbs/app/03_report.ipynb #7f39f307
 def _group_section(model: SRMClassifier) -> str:
     if not hasattr(model, "known_group_error_"):
@@ -250,7 +290,7 @@ def _forecast_section(model: SRMClassifier) -> str:
     span = f"{twice['low']:.1%} to {twice['high']:.1%}"
     return f"<p>Twice the {more} would give about {twice['error']:.1%} error ({span}).</p>{figure}"
 
-# %% ../../nbs/app/03_report.ipynb #bc92085a
+# %% ../../nbs/app/03_report.ipynb #d2d68bd8
 def _held_out_sections(model: SRMClassifier, images: Any, sources: list[str]) -> str:
     return f"""<h2>More labels</h2>
 {_forecast_section(model)}
@@ -260,6 +300,7 @@ images read as it that belong to it. The lowest recall comes first. With few ima
 hurts a lot: the estimate above allows for that, and the tables below do not.</p>
 {_class_table(model)}
 <h2>Confusion matrix</h2>
+{_confused_pairs(model)}
 {_figure(plot_confusion(model), "Counts of each label against each held-out prediction")}
 {_group_section(model)}
 <h2>Suspect labels</h2>
@@ -276,7 +317,7 @@ empty boxes, and with them about 1% of ordinary images.</p>
 <p>Each line is one set of features, tried at every capacity. The lowest point of the middle panel wins.</p>
 {_figure(plot_path(model), "Error, criterion and capacity along the search path")}"""
 
-# %% ../../nbs/app/03_report.ipynb #691a49f5
+# %% ../../nbs/app/03_report.ipynb #51ef1a5b
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 56rem;
        margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
@@ -284,7 +325,7 @@ h1 { font-size: 1.6rem } h2 { font-size: 1.2rem; margin-top: 2.2rem }
 table { border-collapse: collapse; display: block; overflow-x: auto }
 img { max-width: 100% } footer { color: #555; margin-top: 2rem }
 th, td { text-align: left; padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #ddd }
-th, td { overflow-wrap: normal } .name, code { white-space: nowrap }
+th, td { overflow-wrap: normal } code { white-space: nowrap } .name { overflow-wrap: anywhere }
 summary { cursor: pointer; margin: .6rem 0 }
 td img { display: block; width: 56px; max-width: none; image-rendering: pixelated; border: 1px solid #bbb }
 .lead { font-size: 1.15rem; background: #eaf4fa; padding: .8rem 1rem }
@@ -296,7 +337,7 @@ td img { display: block; width: 56px; max-width: none; image-rendering: pixelate
 }
 """
 
-# %% ../../nbs/app/03_report.ipynb #ce6c538a
+# %% ../../nbs/app/03_report.ipynb #4b3e666f
 def report(
     model: SRMClassifier,
     images: Any,  # The training images
@@ -325,6 +366,7 @@ that are gathered in the same way. {others} may give more errors.</p>
 {f"<h2>Warnings</h2><ul>{listed}</ul>" if listed else ""}
 <h2>Summary</h2>
 <table>{"".join(f"<tr><th>{name}</th><td>{_text(fact)}</td></tr>" for name, fact in facts.items())}</table>
+{_views_in_words(str(model.best_params_.get("views", "")))}
 {_held_out_sections(model, images, sources) if len(fitted_of(model).held_out.rows) else ""}
 <footer>Written by srm-nb {__version__}.</footer></body></html>
 """

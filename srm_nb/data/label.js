@@ -198,7 +198,7 @@ function drawClass({ name, count, examples }) {
   const [, all, low, high] = state.audit?.counts.find((each) => each[0] === name) ?? [];
   const label = make("button", { className: "name", title: "Rename or merge", onclick: rename }, nameOf(name));
   label.disabled = name === null || Boolean(state.audit);
-  const figure = make("span", { className: "quiet" }, all === undefined ? ` ${count} labelled` : ` ${all} (${low}–${high})`);
+  const figure = make("span", { className: "quiet" }, all === undefined ? ` · ${count} labelled` : ` · ${all} in all (${low}–${high})`);
   return make("li", {}, make("span", {}, label, figure), make("span", {}, ...examples.map(picture)));
 }
 
@@ -221,6 +221,7 @@ function draw() {
   $("notices").hidden = !notices.length;
   $("notices").querySelector("summary").textContent = `Skipped pictures and warnings: ${notices.length}`;
   $("notices").querySelector("ul").replaceChildren(...notices.map((text) => make("li", { className: "quiet" }, text)));
+  $("classes").previousElementSibling.hidden = !state.labelled;
   $("classes").replaceChildren(...state.classes.filter((each) => each.count).map(drawClass));
   drawHistory();
   drawBatch();
@@ -246,6 +247,7 @@ async function send(action, given) {
     edit(isRenamed ? edits.map((step) => step.map(renamed)) : storedEdits());
     showLeftOver &&= Boolean(state.audit?.done);
     selected = [];
+    scrollTo(0, 0);
     draw();
   } catch {
     say("The server does not answer. Start srm-nb label again, and open the address that it prints.");

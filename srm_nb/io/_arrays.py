@@ -6,7 +6,7 @@
 __all__ = ['Arrays', 'is_idx', 'read_idx', 'idx_labels_beside', 'is_numpy', 'read_numpy', 'array_labels', 'array_examples',
            'numpy_examples']
 
-# %% ../../nbs/io/05_arrays.ipynb #233b04a3
+# %% ../../nbs/io/05_arrays.ipynb #fb127499
 import io
 import math
 import re
@@ -15,7 +15,7 @@ import tokenize
 import zipfile
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -243,7 +243,7 @@ def _part_examples(path: Path, arrays: Arrays, images: str, stacks: list[str], r
     groups = None if group is None else array_labels(path, _load(path, arrays, group), count, "group")
     return replace(found, groups=groups, parts=parts)
 
-# %% ../../nbs/io/05_arrays.ipynb #ce9740a6
+# %% ../../nbs/io/05_arrays.ipynb #5e05cee1
 def numpy_examples(path: Path, arrays: Arrays, request: Request) -> Dataset:
     "The examples among the `arrays` of a NumPy file."
     stacks = _image_arrays(path, arrays, request)
@@ -256,6 +256,8 @@ def numpy_examples(path: Path, arrays: Arrays, request: Request) -> Dataset:
     if len({part.images.shape[1:] for part in found}) > 1:
         raise ValueError(f"{path}: the images of {', '.join(chosen)} differ in size.")
     each = {name: [getattr(part, name) for part in found] for name in ("images", "labels", "groups", "parts")}
-    whole = {name: None if any(p is None for p in ps) else np.concatenate(ps) for name, ps in each.items()}
+    whole: Any = {
+        name: None if any(p is None for p in ps) else np.concatenate(ps) for name, ps in each.items()
+    }
     sources = [f"{path}:{name}[{row}]" for name in chosen for row in range(len(_load(path, arrays, name)))]
     return Dataset(sources=sources, **whole)

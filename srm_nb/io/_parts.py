@@ -40,7 +40,7 @@ def without_role(name: str) -> str:
     "What else `name` says."
     return _WORD.sub(r"\1", _words(name)).strip(" _-.") if role(name) else name
 
-# %% ../../nbs/io/14_parts.ipynb #1e336576
+# %% ../../nbs/io/14_parts.ipynb #65a72c4d
 def choose_part(path: Path, names: Iterable[str], request: Request, apart: bool = True) -> list[str]:
     "Those of the parts `names` that are to be read."
     names, split = sorted(set(names)), request.split
@@ -49,7 +49,7 @@ def choose_part(path: Path, names: Iterable[str], request: Request, apart: bool 
     wanted = split or request.purpose or "train"
     found = [name for name in names if name.casefold() == str(split).casefold()]
     # Beside `X_test`, a plain `X` is the training part.
-    others: list[Any] = {"train": [None], "test": [] if split else ["val", "holdout"]}.get(wanted, [])
+    others: list[Any] = [None] if wanted == "train" else ["val", "holdout"] * (wanted == "test" and not split)
     others += [None, "train"] * (not split and [*map(role, names)].count("unlabelled") == len(names) - 1)
     for meant in (role(wanted), *others):
         found = found or [name for name in names if role(name) == meant and role(wanted)]

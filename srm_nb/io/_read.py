@@ -244,7 +244,7 @@ def _warn_of_misspelling(path: Path, labels: np.ndarray) -> None:
         if len(plain) > 1 and 4 * count <= usual_count:  # Single letters differ by case
             warn(f"{path}: {name!r} is a class of its own. Is {usual!r} meant?")
 
-# %% ../../nbs/io/09_read.ipynb #3eb9d028
+# %% ../../nbs/io/09_read.ipynb #273370af
 def _labelled(found: Dataset, request: Request) -> Dataset:
     if found.labels is None or found.labels.dtype.kind != "U" or request.label_pattern:
         return found
@@ -257,10 +257,9 @@ def _labelled(found: Dataset, request: Request) -> Dataset:
         reason = f"{mark} is no class." if mark else f"no label in {request.labels or 'a table'}."
         leave_out([found.sources[k] for k in np.flatnonzero(found.labels == mark)], reason)
     found = found.take(np.flatnonzero(~blank))
-    again: dict[str, Any] = {
-        n: getattr(found, n) for n in ("labels", "groups") if getattr(found, n) is not None
-    }
-    return replace(found, **{name: as_labels(marks.astype(str)) for name, marks in again.items()})
+    again: Any = {n: getattr(found, n) for n in ("labels", "groups") if getattr(found, n) is not None}
+    again = {name: as_labels(marks.astype(str)) for name, marks in again.items()}
+    return replace(found, **again)
 
 # %% ../../nbs/io/09_read.ipynb #562ffd5c
 def read_contents(path: Path, request: Request) -> Dataset:

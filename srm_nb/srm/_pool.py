@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Pool', 'take_pool', 'usable', 'taught']
 
-# %% ../../nbs/srm/11_pool.ipynb #fcf10268
+# %% ../../nbs/srm/11_pool.ipynb #533d4959
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -18,7 +18,7 @@ from ..capacity._structures import STRUCTURES
 from ..engine._budget import BUDGET
 from ..engine._warnings import warn
 from ..labelling._sample import first_of_each
-from ..labelling._unlabelled import FromPool, Student
+from ..labelling._unlabelled import Follower, FromPool
 from ..pictures._checks import check_pool
 from ..pictures._pictures import Pictures, fingerprints
 from ..pictures._preparation import Preparation, prepared_pool
@@ -70,25 +70,25 @@ def usable(pool: Pool, preparation: Preparation, familiarity: Novelty | None) ->
         return None
     return pool
 
-# %% ../../nbs/srm/11_pool.ipynb #1ee860c6
-_HELPFUL = 0.97  # The teacher's held-out loss, over what it is without the pool
+# %% ../../nbs/srm/11_pool.ipynb #c6327d18
+_HELPFUL = 0.97  # The guesser's held-out loss, over what it is without the pool
 
 
 def taught(choice: Choice, given: Given, pool: Pool) -> Choice | None:
-    "The choice with its student for the winner, or None with a warning."
+    "The choice with its follower for the winner, or None with a warning."
     examples, (structure, gamma) = choice.learnt.examples, choice.learnt.setting
     if len(examples) > BUDGET.labelled_with_pool:
         cause = f"they are not used beside more than {BUDGET.labelled_with_pool:,} labels"
     elif STRUCTURES[structure].needs_folds:
-        cause = f"a student cannot be held out under the structure {structure!r}"
+        cause = f"a follower cannot be held out under the structure {structure!r}"
     else:
         learner = FromPool(
             choice.learnt.features.kernel, pool.pictures, structure, gamma if given["gamma"] else None
         )
-        student = cast(Student, (trace := learner.learn(examples, {})).pick(0))
-        if is_blind(examples) or student.loss_ratio <= _HELPFUL:
+        follower = cast(Follower, (trace := learner.learn(examples, {})).pick(0))
+        if is_blind(examples) or follower.loss_ratio <= _HELPFUL:
             row = trace.table.assign(score=CRITERIA[given["criterion"]].score(trace.table))
-            return replace(choice, table=joined([choice.table, row]), row=len(choice.table), learnt=student)
+            return replace(choice, table=joined([choice.table, row]), row=len(choice.table), learnt=follower)
         cause = "they did not lower the held-out loss"
     warn(_LEFT_OUT.format(cause))
     return None

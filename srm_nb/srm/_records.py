@@ -87,7 +87,7 @@ class Evidence:
     repeated: np.ndarray | None = None  # the rows that have an exact copy, unless groups were held out
     luck: float = 0.0  # by which winning the search lowered the held-out error
 
-# %% ../../nbs/srm/02_records.ipynb #73719055
+# %% ../../nbs/srm/02_records.ipynb #0b586c03
 _SAME = 1e-3  # Of the mean squared length of the features; their rounding is a thousand times smaller
 
 
@@ -96,7 +96,7 @@ class PoolRecord:
     "What became of the unlabelled pictures, for which the error is estimated."
 
     alike: bool  # whether the labelled pictures could be a random draw from them
-    outputs: np.ndarray  # of those that were learnt from, each held out of the student
+    outputs: np.ndarray  # of those that were learnt from, each held out of the follower
     rows: np.ndarray | None = None  # their places in the pool
     features: FeatureMap | None = None  # whose last landmarks they are
     guesses: np.ndarray | None = None  # for the pool, learnt from or not, as held out

@@ -159,7 +159,7 @@ def _row_by_row(
         labels[unused] = -1
     return HeldOutOutputs.of(outputs, labels, example_of_row, machine.weights)
 
-# %% ../../nbs/srm/05_training.ipynb #c30f5686
+# %% ../../nbs/srm/05_training.ipynb #6bf2d3c4
 _LANDMARKS_USED = (
     "{:,} examples are too many for the exact solver, so {:,} of them served "
     "as Nystrom landmarks. Set n_landmarks to choose their number and silence this."
@@ -178,15 +178,15 @@ def _searched(given: Given, examples: Examples) -> Choice:
 
 
 def _for_pool(choice: Choice, given: Given, pool: Pool) -> tuple[Choice, Assessment, PoolRecord]:
-    student = better.learnt if (better := taught(choice, given, pool)) else None
-    assessment = assess(choice, pool.pictures, student)
-    outputs = (student or choice.learnt).on_pool(pool.pictures)
+    follower = better.learnt if (better := taught(choice, given, pool)) else None
+    assessment = assess(choice, pool.pictures, follower)
+    outputs = (follower or choice.learnt).on_pool(pool.pictures)
     chances = probabilities(outputs, assessment.sharpness)
     record = PoolRecord(
         assessment.drawn, outputs[:0], None, None, chances.argmax(axis=1), chances.max(axis=1)
     )
-    if student:
-        record = replace(record, outputs=outputs, rows=pool.rows, features=student.features)
+    if follower:
+        record = replace(record, outputs=outputs, rows=pool.rows, features=follower.features)
     return better or choice, assessment, record
 
 # %% ../../nbs/srm/05_training.ipynb #e27f2a35

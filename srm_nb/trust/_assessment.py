@@ -85,7 +85,7 @@ def _with_luck(estimate: Estimate, seen: float, luck: float, n_classes: int) -> 
     error = min(factor * estimate.error, 1 - 1 / n_classes)
     return Estimate(error, (min(low, error), min(factor * high, 1.0)), estimate.trials)
 
-# %% ../../nbs/trust/07_assessment.ipynb #0a8b401e
+# %% ../../nbs/trust/07_assessment.ipynb #eec2015e
 _USUAL_SHARPNESS = 10.0  # A guess, for where none can be fitted; `fit` warns that it is not calibrated
 
 
@@ -102,9 +102,9 @@ class Assessment:
     luck: float = 0.0
 
 
-def assess(choice: Choice, pool: Pictures | None = None, student: Learnt | None = None) -> Assessment:
-    "The winner of a search or its `student`, on pictures like its examples or like the `pool`."
-    examples, models = choice.learnt.examples, [student, choice.learnt] if student else [choice.learnt]
+def assess(choice: Choice, pool: Pictures | None = None, follower: Learnt | None = None) -> Assessment:
+    "The winner of a search or its `follower`, on pictures like its examples or like the `pool`."
+    examples, models = choice.learnt.examples, [follower, choice.learnt] if follower else [choice.learnt]
     (residuals, outputs), testable = _held_out(models[0]), examples.sources_of_class() > 1
     if is_blind(examples):
         nothing = Estimate(np.nan, (0.0, 1.0), 0.0)

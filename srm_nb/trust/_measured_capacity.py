@@ -89,7 +89,7 @@ def _gaps_by_sharing(preparation: Preparation, grid: Grid, X: Any, labellings: n
     outputs = mean + u @ (kept * (u.T @ (targets - mean))) / len(X)
     return np.asarray(2 * np.mean((outputs > 0) == labellings, axis=0) - 1)
 
-# %% ../../nbs/trust/10_measured_capacity.ipynb #90c81589
+# %% ../../nbs/trust/10_measured_capacity.ipynb #ac7facc9
 @dataclass(frozen=True)
 class MeasuredCapacity:
     "The result of `measure_vc_dimension`."
@@ -107,7 +107,7 @@ class MeasuredCapacity:
         fine = np.geomspace(n.min(), n.max(), 200)
         (line,) = ax.plot(fine, _curve(fine, self.h), label=f"h = {self.h:.1f} ± {self.standard_error:.1f}")
         ax.errorbar(n, gap, error, fmt="o", markersize=4, color=line.get_color())
-        ax.set(xscale="log", xlabel="examples in each half, $n$", ylabel="gap between the error rates")
+        ax.set(xscale="log", xlabel="examples in each half, $n$", ylabel="difference between the error rates")
         ax.legend()
         return ax
 
