@@ -1,5 +1,7 @@
 """What is said without an audit, where the data are not as the training set was."""
 
+import warnings
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -76,16 +78,18 @@ def test_repeats_and_unseen_pictures_each_have_their_error():
     assert summary(model)["Repeats"].startswith("0.0% error on exact repeats")
 
 
-def test_copies_that_were_turned_far_stretch_the_interval(digits):
-    def turned(rows):
-        padded = np.pad(digits[0][rows], ((0, 0), (3, 3), (3, 3)))
-        return np.concatenate(
-            [ndimage.rotate(padded, angle, (1, 2), reshape=False, order=1) for angle in (-15, 0, 15)]
-        )
+def test_copies_that_were_turned_far_stretch_the_interval():
+    def turned(count):  # Classes that vary as much as cursive script does
+        fields = prototypes[np.arange(count) % 5] + 1.5 * rng.normal(size=(count, 20, 20))
+        shapes = np.pad(ndimage.gaussian_filter(fields, (0, 1.5, 1.5)).clip(0), ((0, 0), (4, 4), (4, 4)))
+        copies = [ndimage.rotate(shapes, angle, (1, 2), reshape=False, order=1) for angle in (-15, 0, 15)]
+        return np.concatenate(copies), np.tile(np.arange(count) % 5, 3)
 
+    prototypes = (rng := np.random.default_rng(0)).normal(size=(5, 20, 20))
     with pytest.warns(UserWarning, match="near copies.*held out together"):
-        model = SRMClassifier().fit(turned(np.s_[::40]), np.tile(digits[1][::40], 3))
-    assert model.error_interval_[1] > 0.08
+        model = SRMClassifier().fit(*turned(50))
+    with warnings.catch_warnings(action="ignore"):
+        assert 0.05 < 1 - model.score(*turned(200)) < model.error_interval_[1]
 
 
 def test_copies_that_only_the_chosen_kernel_sees_are_held_out_together(digits):
