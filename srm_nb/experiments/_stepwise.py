@@ -98,7 +98,7 @@ def _teacher_claims() -> list[Claim]:
         ),
     ]
 
-# %% ../../nbs/experiments/24_stepwise_claims.ipynb #24d0a10f
+# %% ../../nbs/experiments/24_stepwise_claims.ipynb #f961c129
 def claims(gaps: pd.DataFrame, svms: pd.DataFrame) -> pd.DataFrame:
     "The paper's claims, given the tables of `finite_size_gaps` and `svm_curves`."
     lines = extrapolate(gaps)
@@ -111,7 +111,7 @@ def claims(gaps: pd.DataFrame, svms: pd.DataFrame) -> pd.DataFrame:
     rows = [
         _claim(
             "replica symmetry holds",
-            f"gap at infinite N {worst.limit:.4f}, standard error {worst.limit_se:.4f}",
+            f"off at infinite N by {worst.limit:.4f}, standard error {worst.limit_se:.4f}",
             abs(worst.limit) < 3 * worst.limit_se,
         ),
         *_step_claims(),
