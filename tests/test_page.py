@@ -219,3 +219,14 @@ def test_no_class_is_never_learnt_and_a_slip_comes_back():
     pile.tell([0], [0])
     assert pile.model.classes_.tolist() == [0, 1, 2] and not len(pile.suspects)
     assert np.mean(np.equal(pile.guesses(np.flatnonzero(TRUTH == 3)), None)) > 0.9
+
+
+def test_the_audit_that_finish_returns_follows_the_pile():
+    pile = Pile(DIGITS, labels={row: TRUTH[row] for row in range(0, 200, 5)})
+    audit = pile.finish(0.1)
+    pile.tell(rows := pile.ask(10), TRUTH[rows])
+    assert audit.checked.sum() == 50
+    pile.undo()
+    assert audit.checked.sum() == 40 and np.array_equal(pile.ask(10), rows)
+    audit.tell(rows, TRUTH[rows])
+    assert pile.checked.sum() == 50

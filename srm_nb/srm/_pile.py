@@ -79,7 +79,7 @@ class _Bench:
             self._searched_at = len(labels)
         return round_of(self._memory.keep(self._kernel), codes[self.rows], self.seed)
 
-# %% ../../nbs/srm/16_pile.ipynb #0c1c3ff6
+# %% ../../nbs/srm/16_pile.ipynb #9e3e638b
 _UNDOS = 50
 
 
@@ -176,9 +176,11 @@ class Pile:
     ) -> None:
         "Record the person's answers."
         rows, labels = checked_rows(rows, len(self)), list(labels) if is_many(labels) else [labels]
-        answers, audit = self._now.answers.after(rows, labels), deepcopy(self.audit)
-        if audit:
+        audit = self.audit
+        answers, before = self._now.answers.after(rows, labels), deepcopy(audit)
+        if audit:  # The caller holds this very audit, so the copy is what undoing goes back to
             audit.tell(rows, labels)
+            self._now = replace(self._now, audit=before)
         again = rows[self.checked[rows]].tolist()
         self._become(answers=answers, audit=audit, confirmed=self._now.confirmed.union(again))
 
@@ -192,7 +194,11 @@ class Pile:
         "Take back the last `tell`, `rename`, `finish` or `reopen`, up to 50 of them."
         if not self._earlier:
             raise ValueError("There is nothing to undo.")
-        self._now, self._known = self._earlier.pop(), {}
+        earlier, held = self._earlier.pop(), self._now.audit
+        if held and earlier.audit and earlier.audited is self._now.audited:
+            vars(held).update(vars(earlier.audit))
+            earlier = replace(earlier, audit=held)
+        self._now, self._known = earlier, {}
 
     def finish(self, target_error: float = 0.05, confidence: float = 0.95) -> Audit:
         "Start an `Audit` of the model's labels. From now on `ask` and `tell` serve it, and the model stays."
