@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from srm_nb.io._files import Dataset
     from srm_nb.pictures._preparation import Preparation
 
-# %% ../../nbs/app/07_inputs.ipynb #b3d03209
+# %% ../../nbs/app/07_inputs.ipynb #46ab9600
 def say(message: object) -> None:
     print(printable(message), file=sys.stderr)
 
@@ -31,15 +31,11 @@ def _warn_of_sheets(preparation: "Preparation", found: "Dataset") -> None:
     from srm_nb.io._pictures import PictureFiles
     from srm_nb.pictures._paper import has_many_marks
 
-    if isinstance(files := found.images, PictureFiles) and preparation.framing:
+    reads_marks = preparation.framing and not {"scattering", "hues", "features"} & set(preparation.parts)
+    if isinstance(files := found.images, PictureFiles) and reads_marks:
         sizes = [len(files.packed.get(path, b"")) or path.stat().st_size for path in files.paths]
-        largest = sizes.index(max(sizes))
-        if (
-            getattr(preparation.framing, "on_paper", True) or "whole" not in preparation.parts
-        ) and has_many_marks(files[largest]):
-            message = (
-                "has many separate marks, but gets one answer. If it is a sheet of cells, give --grid RxC."
-            )
+        if has_many_marks(files[largest := sizes.index(max(sizes))]):
+            message = "has many separate marks, but gets one answer. For a sheet of cells, give --grid RxC."
             warnings.warn(f"{files.paths[largest]}: {message}", stacklevel=1)
 
 

@@ -113,13 +113,15 @@ def is_ink_on_paper(pictures: Iterable[np.ndarray]) -> bool:
 
     return bool(np.mean([shows_paper(picture) for picture in pictures]) >= 0.7)
 
-# %% ../../nbs/pictures/08_paper.ipynb #89cc4dd3
+# %% ../../nbs/pictures/08_paper.ipynb #3abad378
 def has_many_marks(picture: np.ndarray) -> bool:
     from scipy import ndimage
 
     small = picture[:: (step := 1 + max(picture.shape) // 1600), ::step].astype(np.float32)
     lack = small - ndimage.uniform_filter(small, max(small.shape) // 16 + 1)
     lack *= np.sign(np.sum(lack * lack * lack))  # Ink may be dark or light
+    if np.median(np.abs(lack)) > 0.15 * np.ptp(small) or min(small.shape) < 100:  # No page
+        return False
     boxes = ndimage.find_objects(ndimage.label(lack > 0.25 * np.ptp(small), np.ones((3, 3)))[0])
     sides = np.array([max(span.stop - span.start for span in box) for box in boxes])
     return bool(np.sum((sides > max(7, max(small.shape) / 150)) & (sides < max(small.shape) / 8)) >= 20)
