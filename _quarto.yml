@@ -47,7 +47,7 @@ website:
               - reference/05_commands.ipynb
       - section: The course
         contents:
-          - guide/16_course.ipynb
+          - guide/00_course.ipynb
           - guide/05_notation.ipynb
           - guide/06_papers.ipynb
           - section: Capacity and risk
@@ -61,13 +61,13 @@ website:
               - capacity/04_leave_one_out.ipynb
               - capacity/05_criteria.ipynb
               - capacity/18_effective_capacity.ipynb
-              - pictures/02_smoothing.ipynb
-              - kernels/03_polynomials.ipynb
+              - pictures/01_smoothing.ipynb
+              - kernels/01_polynomials.ipynb
               - guide/07_explore_capacity.ipynb
               - capacity/12_search.ipynb
-              - trust/10_measured_capacity.ipynb
-              - pictures/05_local_units.ipynb
-              - pictures/04_upright.ipynb
+              - trust/00_measured_capacity.ipynb
+              - pictures/02_local_units.ipynb
+              - pictures/03_upright.ipynb
           - section: Stepwise generalization
             contents:
               - stepwise/01_model.ipynb
@@ -89,30 +89,30 @@ website:
               - modern/04_scaling_laws.ipynb
           - section: Beyond digits
             contents:
-              - kernels/09_patches.ipynb
-              - pictures/10_marks.ipynb
-              - pictures/11_colour.ipynb
-              - pictures/08_paper.ipynb
-              - kernels/12_views.ipynb
-              - kernels/13_blends.ipynb
-              - pictures/15_scattering.ipynb
-              - pictures/16_textures.ipynb
-              - kernels/14_symmetry.ipynb
-              - kernels/15_invariants.ipynb
+              - kernels/02_patches.ipynb
+              - pictures/04_marks.ipynb
+              - pictures/05_colour.ipynb
+              - pictures/06_paper.ipynb
+              - kernels/03_views.ipynb
+              - kernels/04_blends.ipynb
+              - pictures/07_scattering.ipynb
+              - pictures/08_textures.ipynb
+              - kernels/05_symmetry.ipynb
+              - kernels/06_invariants.ipynb
           - section: An error figure to trust
             contents:
               - trust/01_error_estimate.ipynb
               - trust/02_probabilities.ipynb
-              - trust/15_suspects.ipynb
+              - trust/03_suspects.ipynb
               - capacity/09_groups.ipynb
               - capacity/16_one_decay.ipynb
-              - trust/06_near_copies.ipynb
+              - trust/04_near_copies.ipynb
               - trust/05_few_examples.ipynb
               - capacity/13_leverage.ipynb
-              - trust/08_familiarity.ipynb
-              - trust/09_decisions.ipynb
-              - trust/13_audit.ipynb
-              - trust/14_audit_plans.ipynb
+              - trust/06_familiarity.ipynb
+              - trust/07_decisions.ipynb
+              - trust/08_audit.ipynb
+              - trust/09_audit_plans.ipynb
               - trust/11_certificate.ipynb
           - section: Spending labels well
             contents:
@@ -154,70 +154,70 @@ website:
           - guide/09_contributing.ipynb
           - section: Inside the classifier
             contents:
-              - pictures/01_stages.ipynb
-              - pictures/06_cropping.ipynb
-              - pictures/07_pictures.ipynb
+              - pictures/09_stages.ipynb
+              - pictures/10_cropping.ipynb
+              - pictures/11_pictures.ipynb
               - pictures/12_checks.ipynb
               - pictures/13_parts.ipynb
-              - pictures/09_own_features.ipynb
-              - pictures/17_networks.ipynb
-              - pictures/18_moves.ipynb
-              - pictures/19_surroundings.ipynb
-              - pictures/20_white.ipynb
-              - pictures/21_ruled_lines.ipynb
-              - pictures/22_sheets.ipynb
-              - pictures/23_tiles.ipynb
-              - pictures/03_pixel_scale.ipynb
-              - pictures/14_preparation.ipynb
-              - kernels/01_kernel.ipynb
-              - kernels/04_paper_kernel.ipynb
-              - kernels/07_feature_maps.ipynb
+              - pictures/14_own_features.ipynb
+              - pictures/15_networks.ipynb
+              - pictures/16_moves.ipynb
+              - pictures/17_surroundings.ipynb
+              - pictures/18_white.ipynb
+              - pictures/19_ruled_lines.ipynb
+              - pictures/20_sheets.ipynb
+              - pictures/21_tiles.ipynb
+              - pictures/22_pixel_scale.ipynb
+              - pictures/23_preparation.ipynb
+              - kernels/07_kernel.ipynb
+              - kernels/08_paper_kernel.ipynb
+              - kernels/09_feature_maps.ipynb
               - capacity/06_examples.ipynb
               - capacity/07_solvers.ipynb
               - capacity/08_sweep.ipynb
               - capacity/10_hold_outs.ipynb
               - capacity/17_learner.ipynb
               - capacity/11_grid.ipynb
-              - trust/07_assessment.ipynb
-              - trust/04_diagnosis.ipynb
-              - trust/16_shifts.ipynb
+              - trust/13_assessment.ipynb
+              - trust/14_diagnosis.ipynb
+              - trust/15_shifts.ipynb
               - srm/01_arrays.ipynb
-              - srm/03_candidates.ipynb
-              - srm/02_records.ipynb
-              - srm/08_batches.ipynb
-              - srm/04_fitted.ipynb
-              - srm/05_training.ipynb
-              - srm/06_classifier.ipynb
-              - srm/07_certify.ipynb
-              - labelling/01_sample.ipynb
-              - srm/11_pool.ipynb
-              - srm/12_suggesting.ipynb
-              - srm/13_forecasting.ipynb
-              - srm/14_answers.ipynb
-              - srm/15_audit.ipynb
-              - labelling/06_kernel_rows.ipynb
-              - srm/17_rounds.ipynb
-              - srm/16_pile.ipynb
+              - srm/02_candidates.ipynb
+              - srm/03_records.ipynb
+              - srm/04_batches.ipynb
+              - srm/05_fitted.ipynb
+              - srm/06_training.ipynb
+              - srm/07_classifier.ipynb
+              - srm/08_certify.ipynb
+              - labelling/06_sample.ipynb
+              - srm/09_pool.ipynb
+              - srm/10_suggesting.ipynb
+              - srm/11_forecasting.ipynb
+              - srm/12_answers.ipynb
+              - srm/13_audit.ipynb
+              - labelling/07_kernel_rows.ipynb
+              - srm/14_rounds.ipynb
+              - srm/15_pile.ipynb
           - section: Inside the readers
             contents:
               - io/01_digits.ipynb
               - io/02_pen_digits.ipynb
               - io/03_files.ipynb
-              - io/14_parts.ipynb
-              - io/13_label_choice.ipynb
-              - io/04_pictures.ipynb
-              - io/17_deep_pictures.ipynb
-              - io/16_folders.ipynb
-              - io/05_arrays.ipynb
-              - io/06_tables.ipynb
-              - io/07_columns.ipynb
-              - io/15_label_files.ipynb
-              - io/08_libsvm.ipynb
-              - io/09_read.ipynb
-              - io/18_sheets.ipynb
-              - io/12_one_size.ipynb
-              - io/10_writing.ipynb
-              - io/11_models.ipynb
+              - io/04_parts.ipynb
+              - io/05_label_choice.ipynb
+              - io/06_pictures.ipynb
+              - io/07_deep_pictures.ipynb
+              - io/08_folders.ipynb
+              - io/09_arrays.ipynb
+              - io/10_tables.ipynb
+              - io/11_columns.ipynb
+              - io/12_label_files.ipynb
+              - io/13_libsvm.ipynb
+              - io/14_read.ipynb
+              - io/15_sheets.ipynb
+              - io/16_one_size.ipynb
+              - io/17_writing.ipynb
+              - io/18_models.ipynb
           - section: Old programs and files
             contents:
               - compat/01_marked_images.ipynb
@@ -226,14 +226,14 @@ website:
               - compat/04_format_2.ipynb
           - section: Inside the commands
             contents:
-              - app/02_plots.ipynb
-              - app/03_report.ipynb
-              - app/04_cli.ipynb
-              - app/08_arguments.ipynb
-              - app/07_inputs.ipynb
+              - app/01_plots.ipynb
+              - app/02_report.ipynb
+              - app/03_cli.ipynb
+              - app/04_arguments.ipynb
+              - app/05_inputs.ipynb
               - app/06_answers.ipynb
-              - app/05_sorting.ipynb
-              - app/12_sheet_tables.ipynb
+              - app/07_sorting.ipynb
+              - app/08_sheet_tables.ipynb
               - app/09_job.ipynb
               - app/10_screen.ipynb
               - app/11_server.ipynb

@@ -10,9 +10,9 @@ from run_notebooks import ROOT, SLOW_DIRECTIVE
 
 THEORY = {
     "capacity": [0, 1, 2, 3, 4, 5, 9, 12, 13, 14, 15, 16, 18],
-    "pictures": [2, 4, 5, 8, 10, 11, 15],
-    "kernels": [3, 9, 12, 13, 14],
-    "trust": [1, 2, 5, 6, 8, 9, 10, 11, 12, 13, 14, 15],
+    "pictures": [1, 2, 3, 4, 5, 6, 7],
+    "kernels": [1, 2, 3, 4, 5],
+    "trust": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12],
     "stepwise": [1, 2, 3, 4, 5, 6, 7, 8, 9],
     "modern": [1, 3, 4],
     "labelling": [2, 3, 4, 5],
