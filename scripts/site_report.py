@@ -13,4 +13,5 @@ def write_report(path: Path) -> None:
     images, labels = (part[::7].copy() for part in load_digits())
     labels[[10, 100, 200]] = 6, 8, 1
     sources = [f"digits/{label}/{row}.png" for row, label in enumerate(labels)]
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(report(SRMClassifier().fit(images, labels), images, sources, "digits"), "utf-8")

@@ -244,13 +244,17 @@ def _warn_of_misspelling(path: Path, labels: np.ndarray) -> None:
         if len(plain) > 1 and 4 * count <= usual_count:  # Single letters differ by case
             warn(f"{path}: {name!r} is a class of its own. Is {usual!r} meant?")
 
-# %% ../../nbs/io/14_read.ipynb #273370af
+# %% ../../nbs/io/14_read.ipynb #17e14208
 def _labelled(found: Dataset, request: Request) -> Dataset:
     if found.labels is None or found.labels.dtype.kind != "U" or request.label_pattern:
         return found
     blank = np.isin(found.labels, list(filter(NO_LABEL.fullmatch, set(found.labels))))
     if blank.all() and request.labels:
         raise ValueError(f"{request.labels}: gives none of the images a label.")
+    if request.purpose and (found.labels == "_undecided").all():
+        raise ValueError(
+            f"{found.sources[0]}: all pictures are in _undecided. Give each class a folder beside it."
+        )
     if blank.all() or not blank.any():
         return replace(found, labels=None) if blank.all() else found
     for mark in map(str, np.unique(found.labels[blank])):
