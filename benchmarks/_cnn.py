@@ -7,6 +7,9 @@ from torch.nn import functional
 
 SIDE, STEPS, BATCH = 32, 1000, 48
 
+# Where the processor lacks it, bfloat16 is several times slower than single precision.
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+
 
 def _standardised(images: np.ndarray) -> torch.Tensor:
     """Images of 32 by 32 with their channels first, each with mean 0 and variance 1."""
@@ -32,7 +35,7 @@ def _distorted(pixels: torch.Tensor, noise: float) -> torch.Tensor:
 
 
 class SmallCNN:
-    """Four convolutions, trained by AdamW in bfloat16 on one thread. `noise` disturbs an affine warp."""
+    """Four convolutions, trained by AdamW on one thread. `noise` disturbs an affine warp."""
 
     def __init__(self, noise: float = 0.1, seed: int = 0) -> None:
         self.noise, self.seed = noise, seed
@@ -47,7 +50,7 @@ class SmallCNN:
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=STEPS)
         for batch in torch.randint(len(pixels), (STEPS, BATCH)):
             inputs = _distorted(pixels[batch], self.noise).contiguous(memory_format=torch.channels_last)
-            with torch.autocast("cpu", torch.bfloat16):
+            with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
                 outputs = self.network(inputs).float()
             optimiser.zero_grad()
             functional.cross_entropy(outputs, targets[batch], label_smoothing=0.1).backward()
