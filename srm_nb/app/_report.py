@@ -337,7 +337,7 @@ td img { display: block; width: 56px; max-width: none; image-rendering: pixelate
 }
 """
 
-# %% ../../nbs/app/02_report.ipynb #4b3e666f
+# %% ../../nbs/app/02_report.ipynb #ac99ec2e
 def report(
     model: SRMClassifier,
     images: Any,  # The training images
@@ -358,7 +358,7 @@ def report(
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
       content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>Classifier for {_text(title)}</title><style>{_STYLE}</style></head><body>
+<title>Classifier for {_text(title)}</title><style>{_STYLE}</style></head><body><main>
 <h1>Classifier for {_text(title)}</h1>
 <p class="lead">Estimated error: <strong>{error}</strong></p>
 <p>This is an estimate, not a guarantee. It comes from the training images alone, and holds for {scope}
@@ -368,5 +368,5 @@ that are gathered in the same way. {others} may give more errors.</p>
 <table>{"".join(f"<tr><th>{name}</th><td>{_text(fact)}</td></tr>" for name, fact in facts.items())}</table>
 {_views_in_words(str(model.best_params_.get("views", "")))}
 {_held_out_sections(model, images, sources) if len(fitted_of(model).held_out.rows) else ""}
-<footer>Written by srm-nb {__version__}.</footer></body></html>
+</main><footer>Written by srm-nb {__version__}.</footer></body></html>
 """
