@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['batches', 'Answer', 'answers', 'write_answers', 'write_suggestions', 'suspects_csv']
 
-# %% ../../nbs/app/06_answers.ipynb #1b56cc35
+# %% ../../nbs/app/06_answers.ipynb #5df796df
 import csv
-import io
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 import numpy as np
 
 from ..io._files import Dataset
-from ..io._writing import spreadsheet_cell
+from ..io._writing import csv_bytes, spreadsheet_cell
 from ..pictures._pictures import Pictures
 from ..srm._fitted import Fitted, verdicts, warn_if_shifted
 
@@ -84,13 +83,11 @@ def write_suggestions(file: TextIO, classes: Any, found: Iterable[Answer]) -> No
     for source, ranked, *_ in found:
         table.writerow([spreadsheet_cell(source), spreadsheet_cell(classes[ranked[0]]) if ranked else ""])
 
-# %% ../../nbs/app/06_answers.ipynb #60389a5c
+# %% ../../nbs/app/06_answers.ipynb #cfa1f4a4
 def suspects_csv(suspects: "pd.DataFrame", sources: list[str]) -> bytes:
     "`suspects_` or its like, with each row's source in the place of its number."
-    table = csv.writer(text := io.StringIO(), lineterminator="\n")
-    table.writerow(["source", *suspects.columns[1:]])
-    for row, label, guess, *chances in suspects.itertuples(index=False):
-        table.writerow(
-            [*map(spreadsheet_cell, (sources[row], label, guess)), *(f"{chance:.6f}" for chance in chances)]
-        )
-    return text.getvalue().encode()
+    rows = [
+        [sources[row], label, guess, *(f"{chance:.6f}" for chance in chances)]
+        for row, label, guess, *chances in suspects.itertuples(index=False)
+    ]
+    return csv_bytes([["source", *suspects.columns[1:]], *rows])

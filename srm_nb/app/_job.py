@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['check_class', 'stored_state', 'Job']
 
-# %% ../../nbs/app/09_job.ipynb #691a6c15
-import csv
+# %% ../../nbs/app/09_job.ipynb #e550706b
 import io
 import json
 import os
@@ -31,7 +30,7 @@ from ..io._label_files import read_entries, tidy_name
 from ..io._models import load_model, save_model
 from ..io._pictures import CELL, PictureFiles, is_picture, read_picture
 from ..io._read import checked_request, read_contents
-from ..io._writing import printable, spreadsheet_cell
+from ..io._writing import csv_bytes, printable, spreadsheet_cell
 from ..srm._audit import Audit
 from ..srm._pile import Pile, check_pile
 
@@ -62,12 +61,9 @@ def _readable(folder: Path, grid: Any) -> tuple[Any, list[str], list[str]]:
         [*faults.values()],
     )
 
-# %% ../../nbs/app/09_job.ipynb #5774dccc
+# %% ../../nbs/app/09_job.ipynb #85d2b47c
 def _csv(header: str, rows: Iterable[Sequence[Any]]) -> bytes:
-    table = csv.writer(text := io.StringIO(), lineterminator="\n")
-    table.writerow(header.split(","))
-    table.writerows([spreadsheet_cell("" if cell is None else cell) for cell in row] for row in rows)
-    return text.getvalue().encode()
+    return csv_bytes([header.split(","), *rows])
 
 
 def _as_cell(name: str) -> str:

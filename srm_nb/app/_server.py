@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['LabelPage', 'label_page']
 
-# %% ../../nbs/app/11_server.ipynb #d942362a
+# %% ../../nbs/app/11_server.ipynb #4e42a57c
 import errno
 import html
-import io
 import os
 import secrets
 import socket
@@ -19,26 +18,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from PIL import Image
-
 from ._job import Job, stored_state
+from ._report import thumbnail
 from ._screen import Screen
 from ..engine._extras import needing
 from ..engine._warnings import warn
-from ..pictures._checks import channels_of
-from ..pictures._cropping import brightness
 
-# %% ../../nbs/app/11_server.ipynb #239ef0b5
-def _png(picture: np.ndarray, side: int) -> bytes:
-    levels = picture if channels_of(picture) == 3 else brightness(picture)
-    if levels.dtype != np.uint8:  # Deep pictures often use a small part of their range
-        levels = 255 * (levels - levels.min()) / (np.ptp(levels) or 1)
-    (shown := Image.fromarray(levels.astype(np.uint8))).thumbnail((side, side))
-    shown.save(content := io.BytesIO(), "png", compress_level=1)
-    return content.getvalue()
-
-# %% ../../nbs/app/11_server.ipynb #49f6544b
+# %% ../../nbs/app/11_server.ipynb #b03fac3a
 _FILES = {"": ("label.html", "text/html"), "label.js": ("label.js", "text/javascript")}
 _FILES["label.css"] = ("label.css", "text/css")
 _HEADERS = {
@@ -77,7 +63,7 @@ def _application(screen: Screen, port: int, secret: str, lock: threading.Lock) -
     @app.get(f"/{secret}/<any(small, large):size>/<int:row>")
     def picture(size: str, row: int) -> Response:
         try:
-            content = _png(screen.job.pictures[row], 256 if size == "small" else 1600)
+            content = thumbnail(screen.job.pictures[row], 256 if size == "small" else 1600).getvalue()
         except (IndexError, OSError, ValueError):
             abort(404)
         return Response(content, mimetype="image/png", headers={"Cache-Control": "private, max-age=3600"})

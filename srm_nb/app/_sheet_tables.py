@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['table_paths', 'write_tables']
 
-# %% ../../nbs/app/08_sheet_tables.ipynb #b17a944e
-import csv
+# %% ../../nbs/app/08_sheet_tables.ipynb #254a73b4
 import io
 import os
 from collections.abc import Mapping, Sequence
@@ -19,7 +18,7 @@ from matplotlib.figure import Figure
 
 from ._answers import Answer
 from ..engine._whole_files import write_whole
-from ..io._writing import printable, spreadsheet_cell
+from ..io._writing import csv_bytes, printable
 from ..pictures._checks import channels_of
 from ..pictures._cropping import brightness
 
@@ -43,7 +42,7 @@ def table_paths(folder: Path, sheets: Sequence[str]) -> dict[str, Path]:
             raise FileExistsError(f"{table}: exists and is no earlier table, so it is not overwritten.")
     return dict(zip(sheets, tables, strict=True))
 
-# %% ../../nbs/app/08_sheet_tables.ipynb #7969fb30
+# %% ../../nbs/app/08_sheet_tables.ipynb #1a39ea5a
 def _drawing(picture: np.ndarray, corners: np.ndarray, names: list[str], doubtful: np.ndarray) -> bytes:
     height, width = picture.shape[:2]
     side = np.sqrt(np.median(np.ptp(corners, axis=1).prod(axis=1)))
@@ -68,9 +67,8 @@ def write_tables(folder: Path, sheets: Mapping[str, Any], classes: Any, found: S
         files, corners = sheets[name]
         own = [by_source[f"{name}[row {r + 1}, column {c + 1}]"] for r, c in np.ndindex(corners.shape[:2])]
         guesses = [str(classes[answer.ranked[0]]) for answer in own]
-        cells = [spreadsheet_cell(guess) if a.decided else "" for a, guess in zip(own, guesses, strict=True)]
+        cells = [guess if answer.decided else "" for answer, guess in zip(own, guesses, strict=True)]
         doubtful = np.array([not answer.decided or answer.chances[0] < 0.9 for answer in own])
-        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(np.reshape(cells, corners.shape[:2]))
         table.parent.mkdir(parents=True, exist_ok=True)
         write_whole(_picture_of(table), _drawing(files[0], corners.reshape(-1, 4, 2), guesses, doubtful))
-        write_whole(table, text.getvalue().encode())
+        write_whole(table, csv_bytes(np.reshape(cells, corners.shape[:2])))

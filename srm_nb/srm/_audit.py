@@ -28,7 +28,23 @@ from ..trust._audit import Bets
 from ..trust._audit_plans import best_plan, corrected, unseen_mistakes
 from ..trust._decisions import check_shares
 
-# %% ../../nbs/srm/13_audit.ipynb #b74fafd8
+# %% ../../nbs/srm/13_audit.ipynb #8d0db9f1
+def _counts(answers: Answers, guesses: np.ndarray, drawn: np.ndarray, exposure: np.ndarray) -> pd.DataFrame:
+    codes, unseen = answers.codes, ~answers.told
+    wrong = drawn[answers.told[drawn] & (codes[drawn] != guesses[drawn])]
+    with np.errstate(divide="ignore"):
+        stand_for = np.minimum(1 / np.expm1(np.minimum(exposure, 50)), unseen.sum())
+    most, table = stand_for[unseen].max(initial=0), []
+    for code in (listed := [*range(len(answers.classes)), *np.unique(codes[codes == NO_CLASS])]):
+        least, guessed = np.sum(codes == code), np.sum(guesses[unseen] == code)
+        gained, lost = (unseen_mistakes(stand_for[wrong[of[wrong] == code]], most) for of in (codes, guesses))
+        down, up = np.hypot(gained[1:], lost[:0:-1])
+        ends = guessed + gained[0] - lost[0] + np.array([0, -down, up])
+        table.append(least + np.clip(ends, 0, unseen.sum()).round().astype(int))
+    names = pd.Index(answers.named(np.array(listed)), name="class")
+    return pd.DataFrame(table, names, ["count", "low", "high"])
+
+# %% ../../nbs/srm/13_audit.ipynb #bc1bbe33
 _PATIENCE = 40  # Checks before the model's own despair is believed
 _BEYOND_THE_CUT = 0.2  # The most that those pictures weigh, beside the candidates
 _DRAW = np.dtype([("row", int), ("candidate", bool), ("weight", float), ("total", float)])
@@ -196,21 +212,7 @@ class Audit:
     @property
     def class_counts(self) -> pd.DataFrame:
         "By class, the `count` in the pile and a 95% interval from `low` to `high`. None is for no class."
-        codes, unseen, rows = self._answers.codes, ~self.checked, self._draws["row"]
-        rows = rows[self.checked[rows] & (codes[rows] != self._guesses[rows])]
-        with np.errstate(divide="ignore"):
-            stand_for = np.minimum(1 / np.expm1(np.minimum(self._exposure, 50)), unseen.sum())
-        most, table = stand_for[unseen].max(initial=0), []
-        for code in (listed := [*range(len(self._answers.classes)), *np.unique(codes[codes == NO_CLASS])]):
-            least, guessed = np.sum(codes == code), np.sum(self._guesses[unseen] == code)
-            gained, lost = (
-                unseen_mistakes(stand_for[rows[of[rows] == code]], most) for of in (codes, self._guesses)
-            )
-            down, up = np.hypot(gained[1:], lost[:0:-1])
-            ends = guessed + gained[0] - lost[0] + np.array([0, -down, up])
-            table.append(least + np.clip(ends, 0, unseen.sum()).round().astype(int))
-        names = pd.Index(self._answers.named(np.array(listed)), name="class")
-        return pd.DataFrame(table, names, ["count", "low", "high"])
+        return _counts(self._answers, self._guesses, self._draws["row"], self._exposure)
 
     def __str__(self) -> str:
         checked, covered, size = self.checked.sum(), self.covered.sum(), len(self._guesses)

@@ -79,7 +79,33 @@ class _Bench:
             self._searched_at = len(labels)
         return round_of(self._memory.keep(self._kernel), codes[self.rows], self.seed)
 
-# %% ../../nbs/srm/15_pile.ipynb #9e3e638b
+# %% ../../nbs/srm/15_pile.ipynb #f8791e7f
+def _advice(codes: np.ndarray, estimate: Estimate | None, errors: "pd.Series[float]", features: Any) -> str:
+    "`errors` are the estimates so far, by the number of labels."
+    examples = np.unique_counts(codes[codes >= 0]).counts
+    if len(examples) < 2:
+        return "Give each picture its class. Two classes are needed before there are any guesses."
+    if not estimate or np.median(examples) < 5:
+        return "Go on until most classes have five examples."
+    if estimate.interval[1] < 0.2 and estimate.error < 0.08:
+        return "Finish: an audit can probably prove an error of 5% for most of the pile."
+    before = errors[errors.index <= np.sum(codes != UNTOLD) / 2]
+    if len(before) and errors.index[-1] >= 200 and estimate.error > 0.9 * before.iloc[-1]:
+        network = "" if features else ", or start again with the features of dinov2"
+        return f"Twice the labels have gained little. Finish, merge classes that look alike{network}."
+    return "Label another batch: the error should still fall."
+
+
+def _advice_in(audit: Audit) -> str:
+    if not audit.done:
+        return "Check every picture. They are drawn at random, and the proof needs them all."
+    if audit.accepted.all():
+        return "Every picture has an accepted label."
+    return (
+        "Check what is left over, or stop here." if audit.reached else "Go back and label more, or aim lower."
+    )
+
+# %% ../../nbs/srm/15_pile.ipynb #432aa0c7
 _UNDOS = 50
 
 
@@ -339,29 +365,9 @@ class Pile:
     def advice(self) -> str:
         "What to do next."
         if audit := self.audit:
-            if not audit.done:
-                return "Check every picture. They are drawn at random, and the proof needs them all."
-            if audit.accepted.all():
-                return "Every picture has an accepted label."
-            return (
-                "Check what is left over, or stop here."
-                if audit.reached
-                else "Go back and label more, or aim lower."
-            )
-        codes, errors = self._now.answers.codes, self.history["error"]
+            return _advice_in(audit)
         if self.checked.all():
             return "Every picture is labelled. Finish to write the results."
-        if len(self.classes) < 2:
-            return "Give each picture its class. Two classes are needed before there are any guesses."
-        if not (estimate := self.estimate) or np.median(np.unique_counts(codes[codes >= 0]).counts) < 5:
-            return "Go on until most classes have five examples."
-        if estimate.interval[1] < 0.2 and estimate.error < 0.08:
-            return "Finish: an audit can probably prove an error of 5% for most of the pile."
-        if (
-            len(before := errors[errors.index <= self.checked.sum() / 2])
-            and errors.index[-1] >= 200
-            and estimate.error > 0.9 * before.iloc[-1]
-        ):
-            network = "" if self._parameters["features"] else ", or start again with the features of dinov2"
-            return f"Twice the labels have gained little. Finish, merge classes that look alike{network}."
-        return "Label another batch: the error should still fall."
+        return _advice(
+            self._now.answers.codes, self.estimate, self.history["error"], self._parameters["features"]
+        )
