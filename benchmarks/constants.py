@@ -55,7 +55,7 @@ CONSTANTS: dict[str, list[tuple[str, str, Any, Any]]] = {
         ("trust/_few_examples", "_EXPONENT", 0.5, 2),
         ("trust/_few_examples", "_SLOWEST", 0.15, 0.6),
         ("trust/_few_examples", "_FASTEST", 1, 4),
-        ("srm/_candidates", "_SOUND_GAMMA", 0.01, 0.04),
+        ("srm/_candidates", "SOUND_GAMMA", 0.01, 0.04),
     ],
     "copies": [
         ("trust/_near_copies", "_SHARP", 0.2, 0.8),

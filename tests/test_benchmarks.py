@@ -1,8 +1,12 @@
 """The stored tables are whole, and are those of today's classifier."""
 
+import shutil
+from pathlib import Path
+
 import pandas as pd
 
-from benchmarks import _record, _stamps
+import srm_nb
+from benchmarks import _record, _stamps, constants
 
 
 def test_no_stored_table_is_outdated():
@@ -24,3 +28,11 @@ def test_a_partial_run_and_changed_code_are_noticed(tmp_path, monkeypatch):
     monkeypatch.setattr("srm_nb.kernels._patches._FAINT", 1.0)
     monkeypatch.setattr(_stamps, "_answers", _stamps._answers.__wrapped__)
     assert _stamps.stale_tables() == {"accuracy": "abc1234"}
+
+
+def test_every_varied_constant_still_exists(tmp_path):
+    for changes in *constants.CONSTANTS.values(), *constants.CHANGES.values():
+        for module, name, *_ in changes:
+            copy = Path(shutil.copy(Path(srm_nb.__file__).parent / f"{module}.py", tmp_path))
+            constants._insert(copy, name, "inserted = True")
+            assert "\ninserted = True" in copy.read_text("utf-8")
