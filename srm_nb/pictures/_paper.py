@@ -113,14 +113,15 @@ def is_ink_on_paper(pictures: Iterable[np.ndarray]) -> bool:
 
     return bool(np.mean([shows_paper(picture) for picture in pictures]) >= 0.7)
 
-# %% ../../nbs/pictures/06_paper.ipynb #3abad378
+# %% ../../nbs/pictures/06_paper.ipynb #74fa67cb
 def has_many_marks(picture: np.ndarray) -> bool:
     from scipy import ndimage
 
     small = picture[:: (step := 1 + max(picture.shape) // 1600), ::step].astype(np.float32)
     lack = small - ndimage.uniform_filter(small, max(small.shape) // 16 + 1)
     lack *= np.sign(np.sum(lack * lack * lack))  # Ink may be dark or light
-    if np.median(np.abs(lack)) > 0.15 * np.ptp(small) or min(small.shape) < 100:  # No page
+    roughness = np.median(np.abs(lack - np.median(lack)))  # Most of a page is paper, all at one level
+    if roughness > 0.15 * np.ptp(small) or min(small.shape) < 100:
         return False
     boxes = ndimage.find_objects(ndimage.label(lack > 0.25 * np.ptp(small), np.ones((3, 3)))[0])
     sides = np.array([max(span.stop - span.start for span in box) for box in boxes])
