@@ -95,6 +95,6 @@ def stale_tables() -> dict[str, str]:
     for table in sorted(path.stem for path in RESULTS.glob("*.csv") if "partial" not in path.name):
         stamp = json.loads((RESULTS / f"{table}.json").read_text())
         then = stamp["probes"][: len(now := probes(table))]
-        if len(now) != len(then) or not np.allclose(now, then, rtol=0.005):  # Processors round differently
+        if len(now) != len(then) or not np.allclose(now, then, rtol=3e-4):  # Stamps keep six decimals
             found[table] = stamp["commit"]
     return found
