@@ -23,7 +23,7 @@ from ._cropping import grey_picture, resized
 from ._moves import orbit
 from ._parts import surveyed
 
-# %% ../../nbs/pictures/15_networks.ipynb #09e9b183
+# %% ../../nbs/pictures/15_networks.ipynb #0d9938b0
 _SHORT_NAMES = {"dinov2": "facebook/dinov2-small"}
 
 
@@ -35,6 +35,13 @@ def _in_full(name: str | os.PathLike[str]) -> str:
     if isinstance(name, str) and name.count("/") == 1 and name[0].isalnum():
         return name
     raise ValueError(f"features={str(name)!r} is neither dinov2, a Hub id such as owner/model, nor a folder.")
+
+
+def _revision(name: str) -> str | None:
+    "The commit of a network on the Hub, after which the cache names its folder."
+    from huggingface_hub import hf_hub_download
+
+    return None if Path(name).is_dir() else Path(hf_hub_download(name, "config.json")).parent.name
 
 
 def _load(name: str, revision: str | None) -> tuple[Any, dict[str, Any]]:
@@ -77,7 +84,7 @@ def _shown(picture: np.ndarray, levels: tuple[float, float], side: int) -> np.nd
         small.append(np.pad(plane, [(each, each) for each in margins], constant_values=rim))
     return np.stack(small, axis=-1)[None] if len(small) == 3 else np.stack([small] * 3, axis=-1)
 
-# %% ../../nbs/pictures/15_networks.ipynb #e5e56f41
+# %% ../../nbs/pictures/15_networks.ipynb #8c95590b
 _KNOWN: OrderedDict[bytes, np.ndarray] = OrderedDict()
 _MOST_KNOWN, _BATCH = 50_000, 16
 
@@ -107,7 +114,7 @@ class Network:
         ):
             side = config.image_size
         levels = float(min(map(np.min, some))), float(max(map(np.max, some)))
-        network = cls(name, getattr(config, "_commit_hash", None), levels, side, symmetry)
+        network = cls(name, _revision(name), levels, side, symmetry)
         vars(network)["_loaded"] = loaded
         vars(network)["vector"] = network._of_pattern()
         return network
