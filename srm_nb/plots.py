@@ -243,7 +243,7 @@ def plot_rejection(
     ax.legend(frameon=False)
     return figure
 
-# %% ../nbs/app/01_plots.ipynb #f9efc1fe
+# %% ../nbs/app/01_plots.ipynb #48e0e438
 def plot_forecast(
     model: SRMClassifier,  # A fitted classifier
 ) -> Figure:
@@ -270,5 +270,5 @@ def plot_forecast(
     ax.set_xticks(ticks, [f"{size:,.0f}" for size in ticks])
     ax.minorticks_off()
     ax.yaxis.set_major_formatter(_percent)
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
     return figure
