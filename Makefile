@@ -11,7 +11,7 @@ test: .venv/installed-dev  ## Execute the notebooks, check the export, run tests
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 test-pretrained: .venv/installed-dev .venv/installed-pretrained  ## The tests that download DINOv2
-	SRM_NB_DOWNLOAD=1 $(BIN)/pytest tests/test_networks.py
+	SRM_NB_DOWNLOAD=1 $(BIN)/pytest tests/test_networks.py tests/test_models.py -k network
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

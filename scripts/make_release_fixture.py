@@ -8,6 +8,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from make_model_fixture import FIXTURES
 
 from srm_nb import SRMClassifier, load_digits, save_model
@@ -28,6 +29,20 @@ def ink_in_rows(pictures: np.ndarray) -> np.ndarray:
     return np.asarray(np.sum(pictures, axis=2))
 
 
+def tiled(digits: np.ndarray) -> np.ndarray:
+    """Large enough for the texture kernels."""
+    return np.tile(digits, (1, 3, 3))
+
+
+def as_table(digits: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(ink_in_rows(digits)).add_prefix("row ")
+
+
+def saved_twice(digits: np.ndarray) -> np.ndarray:
+    """Every other digit is a near copy of the one before it."""
+    return np.repeat(digits[::2], 2, axis=0) + np.random.default_rng(0).normal(0, 0.01, digits.shape)
+
+
 # For each case: the parameters, the further arguments of `fit`, and what is done to the digits
 CASES: dict[str, tuple[dict[str, Any], dict[str, Any], Any]] = {
     "blend": (
@@ -40,6 +55,12 @@ CASES: dict[str, tuple[dict[str, Any], dict[str, Any], Any]] = {
     "pool": ({"views": "pixels"}, {"unlabelled": DIGITS[1::5]}, np.asarray),
     "features": ({"views": "features + pixels", "features": ink_in_rows}, {}, np.asarray),
     "landmarks": ({"views": "upright", "n_landmarks": 12}, {}, np.asarray),
+    "default": ({}, {}, np.asarray),
+    "large": ({}, {}, tiled),
+    "symmetry": ({"views": "upright", "symmetry": "flips"}, {}, np.asarray),
+    "table": ({"structure": "pca", "class_weight": "balanced"}, {}, as_table),
+    "copies": ({"views": "pixels"}, {}, saved_twice),
+    "network": ({"views": "features", "features": "dinov2"}, {}, np.asarray),
 }
 
 

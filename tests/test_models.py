@@ -178,7 +178,7 @@ def test_a_stored_blend_of_every_view_keeps_its_meaning(version):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", sorted(path.stem for path in FIXTURES.glob("4282db6/*.npz")))
 def test_a_released_model_answers_as_it_did_and_is_fitted_alike(case, tmp_path):
     path, features = FIXTURES / "4282db6" / f"{case}.npz", CASES[case][0].get("features")
     save_model(model := load_model(path, features), tmp_path / "again.npz")
@@ -195,3 +195,15 @@ def test_a_released_model_answers_as_it_did_and_is_fitted_alike(case, tmp_path):
         )
     else:
         np.testing.assert_allclose(answers(case, fitted(case)), expected, atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("case", CASES)
+def test_every_kind_of_model_of_format_3_answers_as_it_did(case, tmp_path):
+    if case == "network" and "SRM_NB_DOWNLOAD" not in os.environ:
+        pytest.skip("only in make test-pretrained")
+    path = FIXTURES / "ca283fd" / f"{case}.npz"
+    features = CASES[case][0]["features"] if case == "features" else None
+    save_model(model := load_model(path, features), tmp_path / "again.npz")
+    assert_same(fitted_of(load_model(tmp_path / "again.npz", features)), fitted_of(model))
+    np.testing.assert_allclose(answers(case, model), np.loadtxt(path.with_suffix(".txt")), atol=1e-3)
