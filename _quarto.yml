@@ -193,11 +193,12 @@ website:
               - srm/09_pool.ipynb
               - srm/10_suggesting.ipynb
               - srm/11_forecasting.ipynb
-              - srm/12_answers.ipynb
-              - srm/13_audit.ipynb
+              - piles/01_answers.ipynb
+              - piles/02_draws.ipynb
+              - piles/03_audit.ipynb
               - labelling/07_kernel_rows.ipynb
-              - srm/14_rounds.ipynb
-              - srm/15_pile.ipynb
+              - piles/04_rounds.ipynb
+              - piles/05_pile.ipynb
           - section: Inside the readers
             contents:
               - io/01_digits.ipynb
@@ -234,9 +235,11 @@ website:
               - app/06_answers.ipynb
               - app/07_sorting.ipynb
               - app/08_sheet_tables.ipynb
-              - app/09_job.ipynb
-              - app/10_screen.ipynb
-              - app/11_server.ipynb
+              - app/09_labels_file.ipynb
+              - app/10_job_results.ipynb
+              - app/11_job.ipynb
+              - app/12_screen.ipynb
+              - app/13_server.ipynb
           - section: Engine and support
             contents:
               - engine/01_compile.ipynb

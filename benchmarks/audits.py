@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,10 @@ from tqdm import tqdm
 from benchmarks import _piles
 from benchmarks._fields import has_fields
 from benchmarks._record import record
-from benchmarks._shapes import cached_features
-from srm_nb import Audit
+from benchmarks._shapes import cached_features, pool
+from srm_nb import Audit, SRMClassifier
+from srm_nb.piles._answers import Answers
+from srm_nb.piles._audit import Judged
 
 TARGET, CONFIDENCE, DRAWS = 0.05, 0.95, 200
 CASES: dict[str, list[Callable[[Path], _piles.Labelled]]] = {
@@ -45,21 +48,56 @@ def _uniform_work(doubts: np.ndarray, wrong: np.ndarray) -> float:
     return float(works[1].ravel()[works[0].argmin()])
 
 
+def _finished(audit: Audit, truth: np.ndarray) -> Audit:
+    while not audit.done:
+        audit.tell(asked := audit.ask(20), truth[asked])
+    return audit
+
+
+def _retried(data: Path, shared: bool, seed: int) -> dict[str, Any]:
+    """A person who gives up at the first mistake, trains again on the checks, and tries anew, six times.
+
+    Each target lies just under the true error, where a false proof is likeliest.
+    """
+    digits = pool("mnist", data)
+    first, rows = np.split(np.random.default_rng(seed).permutation(len(digits.labels))[:1100], [100])
+    pictures, truth, checked = digits.images[rows], digits.labels[rows], np.empty(0, int)
+    audit = None
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        for attempt in range(6):
+            learnt = np.append(first, rows[checked])
+            model = SRMClassifier(views="pixels").fit(digits.images[learnt], digits.labels[learnt])
+            target = 0.95 * np.delete(model.predict(pictures) != truth, checked).sum() / len(truth)
+            known, earlier = dict(zip(checked, truth[checked], strict=True)), audit if shared else None
+            audit = Audit(
+                model, pictures, target, CONFIDENCE, 6 * seed + attempt, known=known, earlier=earlier
+            )
+            audit.draws.doubts[:] = 0.001  # An overconfident model, whose doubts point to no mistake
+            while not audit.done and (audit.labels == audit.guesses)[audit.draws.drawn["row"]].all():
+                audit.tell(asked := audit.ask(8), truth[asked])
+            if audit.reached:
+                break
+            checked = np.flatnonzero(audit.checked)
+    assert audit is not None
+    missed = np.mean((audit.labels != truth)[audit.accepted]) > audit.target_error
+    return {"tries": "share the risk" if shared else "each take it all", "missed": missed}
+
+
 def _audits(case: str, make: Callable[[Path], _piles.Labelled], data: Path) -> pd.DataFrame:
     rows = []
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"), cached_features():
         model, pictures, truth = make(data)
         audit, unaudited = Audit(model, pictures), model.accept(pictures, TARGET)
-        start, wrong = (audit._answers, audit._guesses, audit._doubts), audit.labels != truth
+        said, wrong = Judged(audit.guesses, audit.draws.doubts, audit.draws.learnt), audit.labels != truth
         fixed = {"case": case, "pile": len(truth), "error": wrong.mean(), "unaudited": unaudited.mean()}
         fixed |= {"unaudited_error": wrong[unaudited].sum() / max(1, unaudited.sum())}
-        fixed |= {"uniform_work": _uniform_work(audit._doubts, wrong)}
+        fixed |= {"uniform_work": _uniform_work(said.doubts, wrong)}
         for seed in range(DRAWS // len(CASES[case])):
-            audit._begin(*start, TARGET, CONFIDENCE, seed)
-            while not audit.done:
-                audit.tell(asked := audit.ask(20), truth[asked])
+            audit = _finished(Audit.begun(Answers(audit.answers.keys), said, TARGET, CONFIDENCE, seed), truth)
             accepted, counts = audit.accepted, audit.class_counts
             true_counts = pd.Series(truth).value_counts().reindex(counts.index, fill_value=0)
+            large = counts.assign(truth=true_counts, plain=pd.Series(said.guesses).value_counts()).fillna(0)
+            large = large[large["truth"] >= len(truth) / 10]
             found = {
                 "reached": audit.reached,
                 "missed": np.mean((audit.labels != truth)[accepted]) > TARGET,
@@ -67,6 +105,9 @@ def _audits(case: str, make: Callable[[Path], _piles.Labelled], data: Path) -> p
                 "work": audit.checked.mean() + np.mean(~accepted),
                 "counts_covered": true_counts.between(counts["low"], counts["high"]).mean(),
                 "count_width": np.mean(counts["high"] - counts["low"]) / len(truth),
+                "large_covered": large.eval("low <= truth <= high").mean(),
+                "large_off": (large["count"] - large["truth"]).abs().mean(),
+                "large_off_unaudited": (large["plain"] - large["truth"]).abs().mean(),
             }
             rows.append(fixed | found)
     return pd.DataFrame(rows)
@@ -80,3 +121,6 @@ def run(data: Path | None) -> None:
         "case", sort=False
     )
     record("audits", cases.mean().assign(draws=cases.size()).reset_index())
+    jobs = [delayed(_retried)(data, shared, seed) for shared in (True, False) for seed in range(DRAWS)]
+    runs = pd.DataFrame(tqdm(Parallel(-1, return_as="generator")(jobs), total=len(jobs))).groupby("tries")
+    record("audits_retried", runs.mean().assign(draws=runs.size()).reset_index())

@@ -40,7 +40,8 @@ def as_table(digits: np.ndarray) -> pd.DataFrame:
 
 def saved_twice(digits: np.ndarray) -> np.ndarray:
     """Every other digit is a near copy of the one before it."""
-    return np.repeat(digits[::2], 2, axis=0) + np.random.default_rng(0).normal(0, 0.01, digits.shape)
+    noise = np.random.default_rng(0).normal(0, 0.01, digits.shape)
+    return np.asarray(np.repeat(digits[::2], 2, axis=0) + noise)
 
 
 # For each case: the parameters, the further arguments of `fit`, and what is done to the digits

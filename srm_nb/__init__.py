@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from .io._pen_digits import load_pen_digits as load_pen_digits
     from .io._read import read_dataset as read_dataset
     from .io._one_size import read_images as read_images
-    from .srm._audit import Audit as Audit
+    from .piles._audit import Audit as Audit
     from .srm._certify import certify as certify
     from .srm._classifier import SRMClassifier as SRMClassifier
-    from .srm._pile import Pile as Pile
+    from .piles._pile import Pile as Pile
     from .srm._suggesting import suggest as suggest
 
 
@@ -38,8 +38,8 @@ _HOMES = {
     "load_digits": ".io._digits",
     "load_pen_digits": ".io._pen_digits",
     "SRMClassifier": ".srm._classifier",
-    "Audit": ".srm._audit",
-    "Pile": ".srm._pile",
+    "Audit": ".piles._audit",
+    "Pile": ".piles._pile",
     "label_page": ".app._server",
     "certify": ".srm._certify",
     "suggest": ".srm._suggesting",

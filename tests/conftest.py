@@ -12,3 +12,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def digits():
     return load_digits()
+
+
+@pytest.fixture
+def seeded_audits(monkeypatch):
+    """For jobs, whose audits take their seed from the system."""
+    monkeypatch.setattr("secrets.randbits", lambda bits: 0)

@@ -57,6 +57,7 @@ LAYERS = [
     "trust",
     "labelling",
     "srm",
+    "piles",
     "stepwise",
     "compat",
     "io",

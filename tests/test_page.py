@@ -6,7 +6,6 @@ import subprocess
 import sys
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -32,7 +31,8 @@ def folder(tmp_path):
 
 @contextmanager
 def served(folder, out):
-    command = [Path(sys.executable).with_name("srm-nb"), "label", folder, "--out", out, "--no-browser"]
+    seeded = "import secrets, sys, srm_nb.cli as c; secrets.randbits = lambda bits: 0; sys.exit(c.main())"
+    command = [sys.executable, "-c", seeded, "label", folder, "--out", out, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             yield server.stdout.readline().strip()
@@ -51,9 +51,9 @@ def guesses(tab):
 
 def mend_and_confirm(tab):
     for row, guess in guesses(tab).items():
-        if guess != NAMES[TRUTH[row]]:
+        if guess != (name := NAMES[TRUTH[row]] if row < len(TRUTH) else "No class"):
             tab.click(f".tile[data-row='{row}']")
-            tab.locator("#choices button", has_text=NAMES[TRUTH[row]]).click()
+            tab.locator("#choices button", has_text=name).click()
     tab.click("#confirm")
     settled(tab)
 
@@ -125,6 +125,77 @@ def test_from_an_empty_start_to_a_sorted_folder_with_a_kill_between(folder, tmp_
     )
     assert set(load_model(out / "model.npz").classes_) == set(NAMES)
     assert sorted(folder.iterdir()) == before and not faults
+
+
+@pytest.mark.skipif(not find_browser(), reason=NO_BROWSER)
+@pytest.mark.usefixtures("seeded_audits")
+def test_a_pile_with_blanks_is_finished_and_a_slip_is_mended_alone(folder, tmp_path):
+    for k in range(12):
+        Image.new("L", DIGITS.shape[:0:-1], k).save(folder / f"blank {k}.png")
+    (out := tmp_path / "job").mkdir()
+    first = {f"{row}.png": NAMES[TRUTH[row]] for row in range(0, 200, 4)} | {"0.png": "two"}
+    pd.Series(first | {"blank 0.png": ""}).to_csv(out / "labels.csv", header=["label"], index_label="file")
+    faults, labels = [], lambda: pd.read_csv(out / "labels.csv", index_col="file").label.fillna("").to_dict()
+    with browser_tab() as tab, closing(label_page(folder, out)) as page:
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.goto(page.url)
+        settled(tab)
+        before = labels()
+        tab.click("#find")
+        tab.select_option("#find-class", "two")
+        tab.fill("#find-name", "0.p")
+        tab.wait_for_selector("#find-count:text('1 to 4 of 4')")
+        tab.click(".tile[title='0.png']")
+        tab.locator("#choices button", has_text=NAMES[0]).click()
+        tab.wait_for_selector("#message:has-text('Saved')")
+        assert labels() == before | {"0.png": NAMES[0]}
+        for button, label in ("#undo", "two"), ("#redo", NAMES[0]):
+            tab.click(button)
+            settled(tab)
+            assert labels() == before | {"0.png": label}
+        tab.click("#back")
+        tab.click("#finish")
+        with tab.expect_response("**/finish"):
+            tab.click("#finishing .main")
+        settled(tab)
+        while guesses(tab) or tab.is_visible("#left-over"):
+            if not guesses(tab):
+                tab.click("#left-over")
+                tab.keyboard.press("-")
+                tab.click("#sort")
+                assert "Confirm or undo" in tab.inner_text("#message") and not (out / "sorted").exists()
+            mend_and_confirm(tab)
+        tab.click("#sort")
+        settled(tab)
+        assert "With 95% confidence" in tab.inner_text("#proof") and not faults
+    assert {path.name for path in out.glob("sorted/_no_class/*")} == {f"blank {k}.png" for k in range(12)}
+    assert (out / "counts.csv").read_text().splitlines()[-1].startswith(",12,12,")
+
+
+@pytest.mark.skipif(not find_browser(), reason=NO_BROWSER)
+def test_keys_stay_and_twins_are_asked_about_and_a_phone_shows_every_class(folder, tmp_path):
+    names = ["Crazing", "crack", "c", *(f"defect {k}" for k in range(12))]
+    with browser_tab() as tab, closing(label_page(folder, tmp_path / "job")) as page:
+        tab.goto(page.url)
+        settled(tab)
+        for name in [*reversed(names), "no class", "crazing"]:
+            tab.keyboard.type(f"/{name}\n")
+        assert "“Crazing” already" in tab.inner_text("#alike")
+        tab.click("#alike .main")
+        tab.wait_for_selector("section:has(h2:text-is('Crazing')) .tile >> nth=1")
+        choices = tab.locator("#choices button").all_inner_texts()
+        tab.click("#confirm")
+        settled(tab)
+        tab.evaluate("sessionStorage.clear()")
+        tab.reload()
+        settled(tab)
+        assert tab.locator("#choices button").all_inner_texts() == choices and len(choices) == 16
+        tab.set_viewport_size({"width": 390, "height": 700})
+        on_top = """all => all.every(each => {
+            const box = each.getBoundingClientRect();
+            return each.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+        })"""
+        assert tab.eval_on_selector_all("#choices button, #estimate, #confirm", on_top)
 
 
 def request(page, path, given=None, **headers):
@@ -222,7 +293,7 @@ def test_no_class_is_never_learnt_and_a_slip_comes_back():
 
 
 def test_the_audit_that_finish_returns_follows_the_pile():
-    pile = Pile(DIGITS, labels={row: TRUTH[row] for row in range(0, 200, 5)})
+    pile = Pile(DIGITS, random_state=0, labels={row: TRUTH[row] for row in range(0, 200, 5)})
     audit = pile.finish(0.1)
     pile.tell(rows := pile.ask(10), TRUTH[rows])
     assert audit.checked.sum() == 50
@@ -230,3 +301,6 @@ def test_the_audit_that_finish_returns_follows_the_pile():
     assert audit.checked.sum() == 40 and np.array_equal(pile.ask(10), rows)
     audit.tell(rows, TRUTH[rows])
     assert pile.checked.sum() == 50
+    audit.tell([0], [3])
+    pile.reopen()
+    assert pile.checked.sum() == 50 and pile.labels[0] == 3

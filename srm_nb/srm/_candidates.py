@@ -172,7 +172,8 @@ def _are_automatic(given: Given) -> bool:
 
 def _blends(given: Given, views: Mapping[str, View]) -> list[Kernel]:
     "Those that the user names."
-    named = [parse_blend(text, views) for text in given["views"] if text != "none"]
+    listed = [each for each in given["views"] if each != "none"]
+    named = [each if isinstance(each, Kernel) else parse_blend(each, views) for each in listed]
     powers = product(named, given["order"] or [1], given["compression"] or [1.0])
     return [
         blend if order == 1 else Raised(blend, order, compression) for blend, order, compression in powers
@@ -233,7 +234,7 @@ def parts_for(given: Given, has_features: bool) -> dict[str, bool]:
     automatic = _are_automatic(given) and not given["views"]
     if not (has_features or given["views"] or automatic):
         return {}
-    named = set(re.findall(r"\w+", " ".join(given["views"] or [])))
+    named = set(re.findall(r"\w+", " ".join(map(str, given["views"] or []))))
     read = {view.inputs.part for view in [*OF_SCATTERING, *added_views()] if str(view) in named} | named & {
         "hues"
     }

@@ -76,6 +76,8 @@ _HELPFUL = 0.97  # The guesser's held-out loss, over what it is without the pool
 
 def taught(choice: Choice, given: Given, pool: Pool) -> Choice | None:
     "The choice with its follower for the winner, or None with a warning."
+    if given.get("pool_only_for_estimate"):  # A round of labelling has no time for more
+        return None
     examples, (structure, gamma) = choice.learnt.examples, choice.learnt.setting
     if len(examples) > BUDGET.labelled_with_pool:
         cause = f"they are not used beside more than {BUDGET.labelled_with_pool:,} labels"
