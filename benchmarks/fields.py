@@ -1,4 +1,4 @@
-"""Test error on textures, cells and photographs, beside an earlier release and two pretrained networks."""
+"""Test error on textures, cells and photographs, beside two pretrained networks."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,17 +12,8 @@ from tqdm import tqdm
 from benchmarks._fields import CHECK, DESIGN, has_fields, parts
 from benchmarks._probe import Probe
 from benchmarks._record import record
-from benchmarks._release import RELEASE, answer_of, package_at
 from srm_nb import SRMClassifier
 
-RELEASED = """
-import json, sys, warnings
-from srm_nb import SRMClassifier, read_dataset
-warnings.simplefilter("ignore")
-both = [read_dataset(sys.argv[1], split=part) for part in ("train", "test")]
-scores = [SRMClassifier().fit(a.images, a.labels).score(b.images, b.labels) for a, b in (both, both[::-1])]
-print(json.dumps([100 * (1 - score) for score in scores]))
-"""
 METHODS: dict[str, Callable[[], Any]] = {
     "SRMClassifier()": SRMClassifier,
     "ResNet-50 probe": lambda: Probe("microsoft/resnet-50", 128),
@@ -31,12 +22,10 @@ METHODS: dict[str, Callable[[], Any]] = {
 }
 
 
-def _contest(name: str, data: Path, released: Path) -> Iterator[dict[str, Any]]:
-    errors = answer_of(RELEASED, released, data.resolve() / "fields" / f"{name}.zip")
+def _contest(name: str, data: Path) -> Iterator[dict[str, Any]]:
     for swapped, (known, (pictures, labels)) in enumerate([parts(name, data), parts(name, data)[::-1]]):
         case = {"data": name, "kind": "design" if name in DESIGN else "check", "swapped": swapped}
         case |= {"tested": len(labels)}
-        yield case | {"method": RELEASE, "error": errors[swapped]}
         for method, make in METHODS.items():
             model = make().fit(*known)
             low, high = 100 * np.array(getattr(model, "error_interval_", [np.nan] * 2))
@@ -48,6 +37,6 @@ def _contest(name: str, data: Path, released: Path) -> Iterator[dict[str, Any]]:
 def run(data: Path | None) -> None:
     if data is None or not has_fields(data):
         return
-    with warnings.catch_warnings(action="ignore"), package_at(RELEASE) as released:
-        rows = [row for name in tqdm(DESIGN + CHECK) for row in _contest(name, data, released)]
+    with warnings.catch_warnings(action="ignore"):
+        rows = [row for name in tqdm(DESIGN + CHECK) for row in _contest(name, data)]
     record("fields", pd.DataFrame(rows))

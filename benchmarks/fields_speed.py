@@ -1,4 +1,4 @@
-"""What scattering costs: beside Kymatio, beside a network, and in a fit to characters."""
+"""What scattering costs: beside Kymatio, and beside a network."""
 
 import time
 import warnings
@@ -13,14 +13,10 @@ from kymatio.scattering2d.frontend.numpy_frontend import ScatteringNumPy2D
 
 from benchmarks._fields import has_fields, parts
 from benchmarks._record import record
-from benchmarks._release import ROOT, package_at
-from benchmarks.default_fit import timed_fit
 from srm_nb import SRMClassifier
 from srm_nb.pictures import _networks
 from srm_nb.pictures._cropping import Grey
 from srm_nb.pictures._scattering import ANGLES, SCALES, scatter
-
-BEFORE_SCATTERING = "a3f6428"
 
 
 @cache
@@ -73,11 +69,6 @@ def run(data: Path | None) -> None:
     }
     with warnings.catch_warnings(action="ignore"):
         rows = [(job, *map(_cpu_seconds, both)) for job, both in jobs.items()]
-    with package_at(BEFORE_SCATTERING) as before:
-        fits = [[timed_fit(at, data, 600 * k, 600)["seconds"] for at in (ROOT, before)] for k in range(3)]
-    rows.append(
-        (f"the default fit on 600 digits, beside {BEFORE_SCATTERING} (wall time)", *np.mean(fits, axis=0))
-    )
     table = pd.DataFrame(rows, columns=["job", "seconds", "peer_seconds"]).eval(
         "ratio = peer_seconds / seconds"
     )

@@ -8,7 +8,6 @@ from tqdm import tqdm
 
 from benchmarks._datasets import available, load
 from benchmarks._record import record
-from benchmarks._release import ROOT
 from benchmarks._shapes import has_shapes, pool
 from srm_nb import load_digits, load_pen_digits
 from srm_nb.experiments._bound_factor import FACTORS, by_factor, two_class_paths
@@ -16,7 +15,7 @@ from srm_nb.experiments._figure_1 import figure_1_paths
 from srm_nb.experiments._guyon import claims
 from srm_nb.experiments._table_1 import table_1_paths
 
-pen_digits = run_path(str(ROOT / "scripts" / "make_pen_digits.py"))["pen_digits"]
+pen_digits = run_path(str(Path(__file__).parents[1] / "scripts" / "make_pen_digits.py"))["pen_digits"]
 SPLITS = 10
 
 

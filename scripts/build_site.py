@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 from plotly.offline import get_plotlyjs
-from site_moves import write_forwards
 from site_report import write_report
 from site_search import write_index
 
@@ -60,7 +59,6 @@ def build_site(notebooks: list[Path]) -> None:
         front, address = SITE / "index.html", f"{os.environ['GITHUB_SERVER_URL']}/{repository}"
         front.write_text(front.read_text("utf-8").replace("THIS_REPOSITORY", address), "utf-8")
     write_index(SITE)
-    write_forwards(SITE)
     (SITE / "search.json").unlink()  # Quarto's index, which nbs/site/search.html does not read
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from playwright.sync_api import Page
 from site_browser import NO_BROWSER, browser_tab, find_browser, open_page
-from site_moves import real_pages
 
 WIDTHS = (390, 1280)
 MEASURE = Path(__file__).with_suffix(".js").read_text("utf-8")
@@ -27,7 +26,7 @@ if __name__ == "__main__":
     paths = parser.parse_args().pages
     if not find_browser():
         sys.exit(f"The layout is not checked. {NO_BROWSER}")
-    pages = [page for path in paths for page in (real_pages(path) if path.is_dir() else [path])]
+    pages = [page for path in paths for page in (sorted(path.rglob("*.html")) if path.is_dir() else [path])]
     with browser_tab() as tab:
         lines = [
             f"{page} at {width}: {fault}"

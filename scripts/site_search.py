@@ -4,8 +4,6 @@ import json
 from html.parser import HTMLParser
 from pathlib import Path
 
-from site_moves import real_pages
-
 INDEX = "site_libs/search-index.js"
 LEFT_OUT = {"annotation", "nav", "script", "style", "summary", "pre.sourceCode", "span.screen-reader-only"}
 HEADINGS = {"h1": "title", "h2": "section", "h3": "section"}
@@ -51,7 +49,9 @@ class Sections(HTMLParser):
 
 
 def write_index(site: Path) -> None:
-    pages = {page.relative_to(site).as_posix(): page.read_text("utf-8") for page in real_pages(site)}
+    pages = {
+        page.relative_to(site).as_posix(): page.read_text("utf-8") for page in sorted(site.rglob("*.html"))
+    }
     entries = [entry for href, html in pages.items() for entry in Sections(html, href).entries]
     # A page opened from disk may load a script, but not fetch a file.
     (site / INDEX).write_text(f"window.searchIndex = {json.dumps(entries)};\n", "utf-8")

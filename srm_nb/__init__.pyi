@@ -1,0 +1,14 @@
+from .app._server import label_page as label_page
+from .io._digits import load_digits as load_digits
+from .io._models import load_model as load_model
+from .io._models import save_model as save_model
+from .io._one_size import read_images as read_images
+from .io._pen_digits import load_pen_digits as load_pen_digits
+from .io._read import read_dataset as read_dataset
+from .piles._audit import Audit as Audit
+from .piles._pile import Pile as Pile
+from .srm._certify import certify as certify
+from .srm._classifier import SRMClassifier as SRMClassifier
+from .srm._suggesting import suggest as suggest
+
+__version__: str
