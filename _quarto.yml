@@ -161,6 +161,7 @@ website:
               - pictures/13_parts.ipynb
               - pictures/14_own_features.ipynb
               - pictures/15_networks.ipynb
+              - pictures/24_network_files.ipynb
               - pictures/16_moves.ipynb
               - pictures/17_surroundings.ipynb
               - pictures/18_white.ipynb

@@ -10,7 +10,7 @@ import io
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
+from dataclasses import fields, is_dataclass, replace
 from functools import partial
 from inspect import signature
 from pathlib import Path
@@ -142,6 +142,9 @@ def _from_json(entries: dict[str, Any], kinds: Mapping[str, Any], tagged: dict[s
             raise _Newer(f"has the {tag} {content!r}")
         if unknown := set(tagged["fields"]) - set(signature(kind).parameters):
             raise _Newer(f"has the field {min(unknown)!r}")
+        for field in fields(kind) if is_dataclass(kind) else ():
+            if field.name in tagged["fields"] and not field.metadata.get("stored", True):
+                raise ValueError(f"it sets the field {field.name!r}")
         return kind(**tagged["fields"])
     if tag in ("array", "objects"):
         return entries[content].astype(object) if tag == "objects" else np.asarray(entries[content])
@@ -179,12 +182,15 @@ def _check_shapes(fitted: Fitted) -> None:
         if array.shape != shape or not np.isfinite(array).all():
             raise ValueError(f"{name} should be finite numbers of shape {shape}")
 
-
+# %% ../../nbs/io/18_models.ipynb #231c86e0
 def _with_features(file: Path, fitted: Fitted, features: Any) -> Fitted:
     if network := fitted.preparation.network:
-        if "features" not in fitted.preparation.parts:  # It lost the search, and is never run
-            return fitted
-        return replace(fitted, preparation=replace(fitted.preparation, network=network.checked(features)))
+        if not isinstance(features, str | os.PathLike | None):
+            raise ValueError(f"{file}: was fitted with a network, so features must be its name or folder.")
+        network = network.named(features)
+        if "features" in fitted.preparation.parts:  # Or it lost the search, and is never run
+            network.check_weights()
+        return replace(fitted, preparation=replace(fitted.preparation, network=network))
     if (own := fitted.preparation.own_features) is None:
         if features is not None:
             raise ValueError(f"{file}: was fitted without features=, so it takes none.")
@@ -222,7 +228,7 @@ def read_model(file: Path, features: Any = None) -> tuple[Fitted, dict[str, Any]
 
 def load_model(
     path: str | os.PathLike[str],  # A file that `save_model` wrote, in this release or an earlier one
-    features: Any = None,  # The model's function, if it has one; or the folder to which its network has moved
+    features: Any = None,  # The model's function, if it has one; or its network, unless that is dinov2
 ) -> "SRMClassifier":
     "The fitted classifier in a model file."
     from srm_nb.srm._classifier import SRMClassifier, estimator_of
@@ -232,7 +238,7 @@ def load_model(
         raise ValueError(
             f"{file}: has the parameter {min(unknown)!r}, which is newer than this release. Upgrade srm-nb."
         )
-    return estimator_of(
-        fitted,
-        parameters | {"features": network.name if (network := fitted.preparation.network) else features},
-    )
+    if network := fitted.preparation.network:
+        # A refit gets the same commit. A network that is still unnamed asks for its name when it is called.
+        features = network.source or network
+    return estimator_of(fitted, parameters | {"features": features})

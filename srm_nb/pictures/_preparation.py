@@ -105,6 +105,10 @@ def _pictures(arrays: dict[str, Any], shape: tuple[int, int] | None, tidied: tup
     grey = arrays["grey"]
     if not is_dask(grey):  # Framing has brought them into memory
         arrays = {name: np.asarray(X) for name, X in arrays.items()}
+    elif "features" in arrays and not is_dask(arrays["features"]):  # A network runs in this process
+        import dask.array as da
+
+        arrays = arrays | {"features": da.from_array(arrays["features"], (grey.chunks[0], -1))}
     return Pictures(arrays | {"grey": grey.reshape(len(grey), *(shape or [-1]))}, tidied)
 
 # %% ../../nbs/pictures/23_preparation.ipynb #1dd726df
