@@ -86,6 +86,7 @@ def test_repeated_splits_through_joblib(client, digits):
 
 def test_gibbs_simulations_through_joblib(client):
     simulate = partial(simulate_learning_curve, ToyModel(0.5, 0.1, 0.5), [1, 2], n_inputs=10, n_sets=3)
+    client.wait_for_workers(2)  # An earlier test kills one, and with a single worker joblib stays at home
     with joblib.parallel_config(backend="dask"), get_task_stream() as stream:
         on_cluster = simulate(n_jobs=-1)
     assert stream.data
