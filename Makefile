@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST ?= .venv/lowest
+LOWEST_EXTRAS ?= dask,label,sheets,pretrained
+LOWEST_TESTS ?= classifier cli dask layouts models networks page plots reading sheets
 NEW_ENOUGH := import sys; sys.version_info >= (3, 11) or sys.exit("srm_nb needs Python 3.11 or later, not %d.%d. Name one, as in: make run PYTHON=python3.11" % sys.version_info[:2])
 
-.PHONY: run test test-pretrained lint export outputs readme docs bench
+.PHONY: run test test-pretrained test-lowest lint export outputs readme docs bench
 
 run: .venv/installed  ## Reproduce both papers into results/
 	$(BIN)/srm-nb reproduce all --out results
@@ -12,6 +15,14 @@ test: .venv/installed-dev  ## Execute the notebooks, check the export, run tests
 
 test-pretrained: .venv/installed-dev .venv/installed-pretrained  ## The tests that download DINOv2
 	SRM_NB_DOWNLOAD=1 $(BIN)/pytest tests/test_networks.py tests/test_models.py -k network
+
+# The tools come second, so that only the package's own requirements are at their lowest.
+test-lowest: | .venv/made  ## Test the oldest versions that settings.ini allows, in an environment of their own
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[$(LOWEST_EXTRAS)]"
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) pytest hypothesis playwright
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest $(LOWEST_TESTS:%=tests/test_%.py)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

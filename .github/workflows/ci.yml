@@ -12,17 +12,28 @@ jobs:
   test:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: settings.ini
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: .ci/run # The layout check uses the runner's Chrome
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _docs
+
+  lowest-versions:
+    runs-on: ubuntu-latest
+    env:
+      UV_TORCH_BACKEND: cpu # Spares several GB of CUDA
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.11"
+      - run: make test-lowest
 
   # The README's commands for a machine without make.
   other-systems:
@@ -37,13 +48,13 @@ jobs:
             tests: tests/test_classifier.py tests/test_reading.py tests/test_layouts.py tests/test_systems.py
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: settings.ini
-      - run: python -m pip install -e ".[dev,dask]"
+      - run: python -m pip install -e ".[dev,dask,label,sheets]"
       - run: python -m pytest ${{ matrix.tests }}
       - run: srm-nb reproduce all --out results
 
@@ -61,4 +72,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
