@@ -363,3 +363,11 @@ def test_cells_keep_their_labels_only_with_their_sheet_and_grid(tmp_path):
     assert Job(tmp_path / "scans", tmp_path / "job", grid=(3, 4)).pile.checked.sum() == 2
     sheet(1)
     assert not Job(tmp_path / "scans", tmp_path / "job", grid=(3, 4)).pile.checked.any()
+
+
+def test_a_job_alone_names_no_network_to_load(folder, tmp_path):
+    begun(folder, out := tmp_path / "job").save()
+    state = json.loads((out / "state.json").read_text())
+    (out / "state.json").write_text(json.dumps(state | {"features": "someone/net"}))
+    with pytest.raises(ValueError, match=r"someone/net\. Give it again with --features"):
+        Job(folder, out)

@@ -30,6 +30,8 @@ from srm_nb.io._label_files import tidy_name
 from srm_nb.io._models import load_model, save_model
 from srm_nb.io._pictures import PictureFiles, is_picture, read_picture
 from srm_nb.io._read import checked_request, read_contents
+from srm_nb.io._writing import printable
+from srm_nb.pictures._networks import is_own_name
 from srm_nb.piles._answers import Answers, Step, key_of
 from srm_nb.piles._audit import Audit, as_bytes, rejoined
 from srm_nb.piles._pile import Finished, Pile, check_pile
@@ -128,6 +130,21 @@ def _is_of_these_pictures(audit: Audit, model: SRMClassifier, source: Source, na
     return bool((guesses == audit.guesses)[audit.draws.doubts < 0.4].all())  # Rounding may tip a tie
 
 
+def _own_network(state: dict[str, Any], out: Path) -> str | None:
+    "The job's network, if a file alone may name it."
+    if (name := state.get("features")) and not is_own_name(name):
+        raise ValueError(
+            f"{out}: was begun with the network {printable(name)}. Give it again with --features."
+        )
+    return name or None
+
+
+def _without_its_place(features: object) -> str | None:
+    if not isinstance(features, str | os.PathLike):
+        return None
+    return Path(features).name if Path(features).expanduser().is_dir() else str(features)
+
+
 def stored_state(folder: Path, out: Path) -> dict[str, Any]:
     "What an earlier job left in `out`. Refuses a place where a job would do harm."
     if not folder.exists():
@@ -152,7 +169,8 @@ def stored_state(folder: Path, out: Path) -> dict[str, Any]:
 class Job:
     def __init__(self, folder: Path, out: Path, features: Any = None, grid: Grid = None) -> None:
         self.folder, self.out, self.grid, state = folder, out, grid, stored_state(folder, out)
-        self.features, self.source = features or state.get("features"), Source.of(folder, grid)
+        self.features = features or _own_network(state, out)
+        self.source = Source.of(folder, grid)
         self.labels_file = LabelsFile(**state.get("labels_file", {}))
         self.results, self.class_keys = Results(**state.get("results", {})), state.get("class_keys", {})
         self._documents: dict[int, dict[str, bytes]] = {}
@@ -239,7 +257,7 @@ class Job:
         pile, answers = self.pile, self.pile.answers
         state = {
             "job_format": _FORMAT,
-            "features": self.features if isinstance(self.features, str) else None,
+            "features": _without_its_place(self.features),
             "steps": list(map(vars, answers.steps)),
             "undone": list(map(vars, answers.undone)),
             "audits_begun": answers.audits_begun,

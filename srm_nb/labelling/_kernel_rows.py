@@ -42,7 +42,12 @@ class _Remembered(View):
         inputs = np.concatenate(pictures.map(view.inputs, np.arange(len(pictures))))
         fitted = ViewMap.of(view, inputs, np.ones(len(inputs)))
         memory = _Memory(fitted, np.asarray(view.own(fitted.points), float))
-        return cls(_Positions(view.inputs.part), name=str(view), symmetry=view.symmetry, memory=memory)
+        return cls(
+            _Positions(view.inputs.part, view.inputs.stages),
+            name=str(view),
+            symmetry=view.symmetry,
+            memory=memory,
+        )
 
     def standardised(self, inputs: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
         return inputs, np.zeros(1), 1.0
