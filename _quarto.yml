@@ -148,6 +148,7 @@ website:
           - experiments/43_labelling.ipynb
           - experiments/44_audits.ipynb
           - experiments/45_pile.ipynb
+          - experiments/46_batches.ipynb
           - guide/04_benchmarks.ipynb
       - section: The internals
         contents:
@@ -170,6 +171,7 @@ website:
               - pictures/21_tiles.ipynb
               - pictures/22_pixel_scale.ipynb
               - pictures/23_preparation.ipynb
+              - pictures/24_objects.ipynb
               - kernels/07_kernel.ipynb
               - kernels/08_paper_kernel.ipynb
               - kernels/09_feature_maps.ipynb
@@ -220,6 +222,7 @@ website:
               - io/16_one_size.ipynb
               - io/17_writing.ipynb
               - io/18_models.ipynb
+              - io/19_turned_sheets.ipynb
           - section: Old programs and files
             contents:
               - compat/01_marked_images.ipynb

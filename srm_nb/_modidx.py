@@ -8,6 +8,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                             'srm_nb.cli._reproduce': ('app/cli.html#_reproduce', 'srm_nb/cli.py'),
                             'srm_nb.cli._sort': ('app/cli.html#_sort', 'srm_nb/cli.py'),
                             'srm_nb.cli._suggest': ('app/cli.html#_suggest', 'srm_nb/cli.py'),
+                            'srm_nb.cli._without_folders': ('app/cli.html#_without_folders', 'srm_nb/cli.py'),
                             'srm_nb.cli.main': ('app/cli.html#main', 'srm_nb/cli.py')},
             'srm_nb.plots': { 'srm_nb.plots._draw_capacity': ('app/plots.html#_draw_capacity', 'srm_nb/plots.py'),
                               'srm_nb.plots._draw_paths': ('app/plots.html#_draw_paths', 'srm_nb/plots.py'),

@@ -9,6 +9,7 @@ __all__ = ['main']
 import argparse
 import io
 import os
+import re
 import sys
 import time
 import unicodedata
@@ -29,10 +30,23 @@ if TYPE_CHECKING:
     from srm_nb.app._answers import Answer
 
 # %% ../nbs/app/03_cli.ipynb #93c79e31
+def _without_folders(texts: Sequence[str], inputs: Sequence[Path]) -> list[str]:
+    "`texts`, with each path shortened to begin at the name of one of the `inputs`."
+    forms = {form for path in inputs for form in (path, path.absolute(), path.resolve())}
+    above = {str(form.parent) + os.sep for form in forms if form.parent.name}
+    if not above:
+        return list(texts)
+    pattern = "|".join(map(re.escape, sorted(above, key=len, reverse=True)))
+    return [re.sub(rf"(?<![^\s'\"(])({pattern})", "", text) for text in texts]
+
+# %% ../nbs/app/03_cli.ipynb #df14a92c
 def _fit(options: argparse.Namespace) -> None:
     outputs = {"model": options.out, "report": options.report, "list of suspects": options.suspects}
     outputs["ranking of labels"] = options.label_ranking
-    check_outputs(outputs, [options.data, options.labels, options.unlabelled, Path(options.groups or ".")])
+    inputs = [
+        Path(path) for path in (options.data, options.labels, options.unlabelled, options.groups) if path
+    ]
+    check_outputs(outputs, inputs)
     (found, images), shape = read_training(options), options.image_shape
     pool = options.unlabelled and read_unlabelled(options, found, images)
     say(f"Fitting on {len(images):,} images")
@@ -55,7 +69,8 @@ def _fit(options: argparse.Namespace) -> None:
     save_model(model, options.out)
     say(f"Wrote {options.out}")
     if options.report:
-        page = report(model, images, found.sources, options.data.resolve().name, options.cautions)
+        sources, cautions = (_without_folders(texts, inputs) for texts in (found.sources, options.cautions))
+        page = report(model, images, sources, options.data.resolve().name, cautions)
         write_whole(options.report, page.encode())
         say(f"Wrote {options.report}")
     if options.suspects:
@@ -91,12 +106,12 @@ def _predict(options: argparse.Namespace) -> None:
 
     if options.tables and not options.grid:
         raise ValueError("--tables writes a table for each sheet, so it needs --grid RxC.")
-    fitted, _ = read_model(options.model)
+    fitted, _ = read_model(options.model, options.features)
     least, found, sheets = options.reject, list["Answer"](), dict[str, Any]()
     if options.target_error is not None:
         least = max(least, least_confidence(fitted, options.target_error, _TARGET_CONFIDENCE))
-    for pictures, sources in batches(each_input(options, fitted.preparation, sheets)):
-        found += answers(fitted, pictures, sources, least, options.top, options.target_error is not None)
+    for batch, sources in batches(each_input(options, fitted, sheets)):
+        found += answers(fitted, batch, sources, least, options.top, options.target_error is not None)
     if options.sort_into:
         from srm_nb.app._sorting import check_sortable
 
@@ -105,8 +120,8 @@ def _predict(options: argparse.Namespace) -> None:
     if options.tables:
         from srm_nb.app._sheet_tables import write_tables
 
-        write_tables(options.tables, sheets, fitted.classes, found)
-        say(f"Wrote {len(sheets):,} tables into {options.tables}")
+        written = write_tables(options.tables, sheets, fitted.classes, found)
+        say(f"Wrote {written:,} tables into {options.tables}")
     write_answers(sys.stdout, fitted.classes, found, options.top)
     if least:
         accepted = sum(answer.decided for answer in found)
@@ -127,9 +142,7 @@ def _suggest(options: argparse.Namespace) -> None:
     from srm_nb.pictures._preparation import prepare
     from srm_nb.srm._suggesting import FIRST_PARTS, check_count, first_batch, next_batch
 
-    if options.model and options.features:
-        raise ValueError("--features is for a first batch. A model suggests by the features that it has.")
-    fitted = read_model(options.model)[0] if options.model else None
+    fitted = read_model(options.model, options.features)[0] if options.model else None
     pool, count = read(options.data, options, fitted.preparation if fitted else None), options.count
     check_count(count, len(pool.sources))
     if options.into:
@@ -140,7 +153,7 @@ def _suggest(options: argparse.Namespace) -> None:
             )
         pool = pool.take(new)
     if fitted:
-        pictures = prepared(fitted.preparation, options.data, pool).images
+        pictures = prepared(fitted.preparation, options.data, pool).pictures
         chosen = next_batch(fitted, pictures, count, options.seed)
         with warnings.catch_warnings(action="ignore"):  # A doubtful batch is unfamiliar by design
             found = list(answers(fitted, pictures.take(chosen), [pool.sources[k] for k in chosen], 0, 1))
@@ -180,15 +193,16 @@ def _evaluate(options: argparse.Namespace) -> None:
     def as_text(labels: Any) -> list[str]:
         return [unicodedata.normalize("NFC", str(label)) for label in labels]
 
-    fitted, _ = read_model(options.model)
-    found = prepared(fitted.preparation, options.data, read(options.data, options, fitted.preparation))
+    fitted, _ = read_model(options.model, options.features)
+    found = read(options.data, options, fitted.preparation, fitted)
+    batch = prepared(fitted.preparation, options.data, found)
     given, classes = as_text(found.labels), as_text(as_labels(fitted.classes.astype(str)))
     if unknown := sorted(set(given) - set(classes)):
         message = f"{options.data}: the model has no class {', '.join(map(repr, unknown[:5]))}"
         if len(unknown) == len(set(given)):
             raise ValueError(f"{message}; its classes begin {', '.join(map(repr, classes[:5]))}.")
         warnings.warn(f"{message}; such images count as errors.", stacklevel=1)
-    predicted = [classes[k] for k in fitted.probabilities(found.images).argmax(axis=1)]
+    predicted = [classes[k] for k in fitted.probabilities(batch).argmax(axis=1)]
     mistakes = Counter(pair for pair in zip(given, predicted, strict=True) if pair[0] != pair[1])
     error = mistakes.total() / len(given)
     print(f"Misread:          {mistakes.total():,} of {len(given):,} images")

@@ -7,29 +7,44 @@ __all__ = ['batches', 'Answer', 'answers', 'write_answers', 'write_suggestions',
 
 # %% ../../nbs/app/06_answers.ipynb #5df796df
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 import numpy as np
 
-from ..io._files import Dataset
 from ..io._writing import csv_bytes, spreadsheet_cell
 from ..pictures._pictures import Pictures
+from ..srm._batches import Batch
 from ..srm._fitted import Fitted, verdicts, warn_if_shifted
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # %% ../../nbs/app/06_answers.ipynb #2c179fc0
-def batches(inputs: Iterable[Dataset]) -> Iterator[tuple[Pictures, list[str]]]:
-    "The images and the sources of each batch, in order."
-    for single, run in groupby(inputs, lambda data: len(data.sources) == 1):
-        if single:
-            together = list(run)
-            yield Pictures.joined([data.images for data in together]), [data.sources[0] for data in together]
-        else:
-            yield from ((data.images, data.sources) for data in run)
+class _Firsts(Sequence[np.ndarray]):
+    "The one picture of each of some batches. A file is decoded only if it is asked for."
+
+    def __init__(self, batches: Sequence[Batch]) -> None:
+        self.batches = batches
+
+    def __len__(self) -> int:
+        return len(self.batches)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.batches[index].given[0]
+
+
+def batches(inputs: Iterable[tuple[Batch, list[str]]]) -> Iterator[tuple[Batch, list[str]]]:
+    "Each batch with its sources, in order."
+    for single, run in groupby(inputs, lambda each: len(each[1]) == 1):
+        if not single:
+            yield from run
+            continue
+        alone, sources = zip(*run, strict=True)
+        name = alone[0].name + (f" and {len(alone) - 1:,} more" if len(alone) > 1 else "")
+        joined = Batch(Pictures.joined([each.pictures for each in alone]), _Firsts(alone), name)
+        yield joined, [own[0] for own in sources]
 
 # %% ../../nbs/app/06_answers.ipynb #6b8fcb13
 class Answer(NamedTuple):
@@ -48,10 +63,11 @@ def answers(
     fitted: Fitted, images: Any, sources: list[str], least_confidence: float, top: int, promised: bool = False
 ) -> Iterator[Answer]:
     "The `top` classes of each image. If a target error is `promised`, the batch is checked for that too."
-    chances, count = fitted.probabilities(pictures := fitted.preparation(images)), len(sources)
-    found = verdicts(fitted, pictures) if least_confidence else np.tile([0, 1, 0, -1], (count, 1))
+    batch = images if isinstance(images, Batch) else Batch(fitted.preparation(images), images)
+    chances, count = fitted.probabilities(batch), len(sources)
+    found = verdicts(fitted, batch.pictures) if least_confidence else np.tile([0, 1, 0, -1], (count, 1))
     if promised:
-        warn_if_shifted(fitted, found)
+        warn_if_shifted(fitted, found, least_confidence)
     known = found[:, 3] if promised else np.full(count, -1)
     is_label = known[:, None] == np.arange(chances.shape[1])
     ranked = np.argsort(-chances - is_label, axis=1, kind="stable")[:, :top]
@@ -77,7 +93,7 @@ def write_answers(file: TextIO, classes: np.ndarray, found: Iterable[Answer], to
 
 # %% ../../nbs/app/06_answers.ipynb #46945d8c
 def write_suggestions(file: TextIO, classes: Any, found: Iterable[Answer]) -> None:
-    "Each source, with the guess if there is a model. A model is too sure of its pool to give a confidence."
+    "Each source, with the guess if there is a model."
     table = csv.writer(file, lineterminator="\n")
     table.writerow(["source", "guess"])
     for source, ranked, *_ in found:

@@ -130,6 +130,10 @@ def _fit_arguments(command: argparse.ArgumentParser) -> None:
 
 # %% ../../nbs/app/04_arguments.ipynb #5ee517f9
 _MODEL: dict[str, Any] = {"type": Path, "metavar": "MODEL", "help": "a file that fit wrote"}
+_ITS_NETWORK: dict[str, Any] = {
+    "metavar": "NAME",
+    "help": "the model's network again: its Hub id or its folder",
+}
 
 
 def _predict_arguments(command: argparse.ArgumentParser) -> None:
@@ -145,6 +149,7 @@ def _predict_arguments(command: argparse.ArgumentParser) -> None:
     )
     purpose = "as --reject, with the threshold for an error of P among pictures like those in training"
     add("--target-error", type=_target, metavar="P", help=purpose)
+    add("--features", **_ITS_NETWORK)
     add("--top", type=_count, default=1, metavar="K", help="write the K most probable classes")
     add("--sort-into", type=Path, metavar="DIR", help="also copy each picture into a subfolder for its class")
     add(
@@ -155,6 +160,7 @@ def _predict_arguments(command: argparse.ArgumentParser) -> None:
 def _evaluate_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument("model", **_MODEL)
     command.add_argument("data", type=Path, metavar="DATA", help=_LABELLED)
+    command.add_argument("--features", **_ITS_NETWORK)
 
 # %% ../../nbs/app/04_arguments.ipynb #44ebaaa8
 def _suggest_arguments(command: argparse.ArgumentParser) -> None:
@@ -168,7 +174,7 @@ def _suggest_arguments(command: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="also copy each picture into a subfolder for its guessed class",
     )
-    add("--features", **_FEATURES)
+    add("--features", metavar="NAME", help=f"{_FEATURES['help']}; with --model, the model's network again")
     add("--seed", type=_count, default=1, metavar="N", help="of the clustering (default: 1)")
 
 # %% ../../nbs/app/04_arguments.ipynb #83001c38

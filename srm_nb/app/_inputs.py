@@ -20,6 +20,8 @@ from ..io._writing import printable
 if TYPE_CHECKING:
     from srm_nb.io._files import Dataset
     from srm_nb.pictures._preparation import Preparation
+    from srm_nb.srm._batches import Batch
+    from srm_nb.srm._fitted import Fitted
 
 # %% ../../nbs/app/05_inputs.ipynb #46ab9600
 def say(message: object) -> None:
@@ -39,7 +41,12 @@ def _warn_of_sheets(preparation: "Preparation", found: "Dataset") -> None:
             warnings.warn(f"{files.paths[largest]}: {message}", stacklevel=1)
 
 
-def read(path: Path, options: argparse.Namespace, preparation: "Preparation | None" = None) -> "Dataset":
+def read(
+    path: Path,
+    options: argparse.Namespace,
+    preparation: "Preparation | None" = None,
+    model: "Fitted | None" = None,  # By which sheets are turned and tested
+) -> "Dataset":
     from srm_nb.io._read import checked_request, read_contents
 
     label, shape = options.label, options.image_shape
@@ -55,12 +62,15 @@ def read(path: Path, options: argparse.Namespace, preparation: "Preparation | No
     }
     purpose = {"fit": "train", "evaluate": "test"}.get(options.command)
     request = replace(checked_request(options.labels, label, None, **given), shape=shape, purpose=purpose)
-    request = replace(request, labelled=labelled)
+    request = replace(request, labelled=labelled, model=model)
     if preparation is not None:
         typical = preparation.pixel_scale.pattern if preparation.pixel_scale else None
         request = replace(request, columns=preparation.feature_names, typical=typical)
     found = read_contents(path, request)
     options.refused = [*getattr(options, "refused", []), *found.refused]
+    for name, page in found._sheets.items():
+        if page.turns:
+            say(f"Turned {name} upright, by {min(90 * page.turns, 360 - 90 * page.turns)} degrees")
     if preparation is not None and not options.grid:
         _warn_of_sheets(preparation, found)
     if found.parts is not None and (purpose or options.split):
@@ -82,25 +92,26 @@ def in_colour(images: Any) -> Any:
     return replace(images, colour=True) if isinstance(images, PictureFiles) else images
 
 
-def prepared(preparation: "Preparation", path: Path, found: "Dataset") -> "Dataset":
-    "What was `found` at `path`, with `Pictures` for its images."
+def prepared(preparation: "Preparation", path: Path, found: "Dataset") -> "Batch":
+    "What was `found` at `path`, as a model takes it."
     from srm_nb.io._one_size import check_framable
+    from srm_nb.srm._batches import Batch
 
     if preparation.framing:
         check_framable(path, found.images, preparation.image_shape)
     images = in_colour(found.images) if preparation.in_colour and preparation.image_shape else found.images
-    return replace(found, images=preparation(images))
+    return Batch(preparation(images), images, str(path))
 
 # %% ../../nbs/app/05_inputs.ipynb #1ba06259
 def each_input(
-    options: argparse.Namespace, preparation: "Preparation", sheets: dict[str, Any]
-) -> Iterator["Dataset"]:
-    "The prepared inputs. Those that are sheets are noted in `sheets`."
+    options: argparse.Namespace, model: "Fitted", sheets: dict[str, Any]
+) -> Iterator[tuple["Batch", list[str]]]:
+    "The prepared inputs, with their sources. Those that are sheets are noted in `sheets`."
     from srm_nb.io._files import SheetsRefused
 
     for path in options.data:
         try:
-            found = read(path, options, preparation)
+            found = read(path, options, model.preparation, model)
         except SheetsRefused as error:
             if not sheets and path is options.data[-1]:
                 raise
@@ -108,7 +119,7 @@ def each_input(
             options.refused = [*getattr(options, "refused", []), str(path)]
             continue
         sheets |= found._sheets
-        yield prepared(preparation, path, found)
+        yield prepared(model.preparation, path, found), found.sources
 
 # %% ../../nbs/app/05_inputs.ipynb #8b1b71ac
 def read_training(options: argparse.Namespace) -> tuple["Dataset", Any]:

@@ -6,31 +6,38 @@
 __all__ = ['table_paths', 'write_tables']
 
 # %% ../../nbs/app/08_sheet_tables.ipynb #254a73b4
+import hashlib
 import io
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from PIL import Image
 
 from ._answers import Answer
+from ..engine._warnings import warn
 from ..engine._whole_files import write_whole
 from ..io._writing import csv_bytes, printable
 from ..pictures._checks import channels_of
 from ..pictures._cropping import brightness
+
+if TYPE_CHECKING:  # It needs OpenCV
+    from srm_nb.io._sheets import Page
 
 # %% ../../nbs/app/08_sheet_tables.ipynb #6858dadb
 def _picture_of(table: Path) -> Path:
     return table.with_suffix(".answers.png")
 
 
-def table_paths(folder: Path, sheets: Sequence[str]) -> dict[str, Path]:
-    whole = [Path(os.path.abspath(sheet)) for sheet in sheets]
+def table_paths(folder: Path, sheets: Mapping[str, "Page"]) -> dict[str, Path]:
+    whole = [Path(os.path.abspath(page.path)) for page in sheets.values()]
     common = os.path.commonpath([path.parent for path in whole])
-    tables = [folder / path.relative_to(common).with_suffix(".csv") for path in whole]
+    endings = [f".page{page.number}.csv" if page.number else ".csv" for page in sheets.values()]
+    tables = [folder / p.relative_to(common).with_suffix(end) for p, end in zip(whole, endings, strict=True)]
     if len({str(table).casefold() for table in tables}) < len(tables):
         raise ValueError(f"{folder}: two sheets have one name, and their tables would too. Rename one.")
     for table, path in zip(tables, whole, strict=True):
@@ -43,7 +50,34 @@ def table_paths(folder: Path, sheets: Sequence[str]) -> dict[str, Path]:
     return dict(zip(sheets, tables, strict=True))
 
 # %% ../../nbs/app/08_sheet_tables.ipynb #1a39ea5a
-def _drawing(picture: np.ndarray, corners: np.ndarray, names: list[str], doubtful: np.ndarray) -> bytes:
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _was_edited(table: Path, content: bytes) -> bool:
+    "Whether `table` holds anything but what was last written, or the new `content`."
+    if not table.exists() or table.read_bytes() == content:
+        return False
+    try:
+        with Image.open(_picture_of(table)) as picture:
+            return bool(picture.info.get("Table") != _hash(table.read_bytes()))
+    except OSError:
+        return True
+
+# %% ../../nbs/app/08_sheet_tables.ipynb #63271270
+def _upright(page: "Page") -> tuple[np.ndarray, np.ndarray]:
+    "The picture, and the four corners of each cell in the order of reading."
+    assert page.corners is not None
+    picture, corners = page.picture(), page.corners
+    for _ in range(page.turns):
+        x, y = np.moveaxis(np.roll(np.rot90(corners), -1, axis=2), 3, 0)
+        picture, corners = np.rot90(picture), np.stack([y, picture.shape[1] - 1 - x], axis=3)
+    return picture, corners
+
+
+def _drawing(
+    picture: np.ndarray, corners: np.ndarray, names: list[str], doubtful: np.ndarray, mark: str
+) -> bytes:
     height, width = picture.shape[:2]
     side = np.sqrt(np.median(np.ptp(corners, axis=1).prod(axis=1)))
     scale = min(np.clip(44 / side, 900 / max(height, width), None), 3000 / max(height, width))
@@ -56,19 +90,26 @@ def _drawing(picture: np.ndarray, corners: np.ndarray, names: list[str], doubtfu
         text = printable(name)[:8] + "?" * int(doubt)
         ax.text(x, y, text, va="top", size=0.22 * side * scale, color="#b3261e", parse_math=False)
     ax.set_axis_off()
-    figure.savefig(content := io.BytesIO(), format="png", dpi=100)
+    figure.savefig(content := io.BytesIO(), format="png", dpi=100, metadata={"Table": mark})
     return content.getvalue()
 
 
-def write_tables(folder: Path, sheets: Mapping[str, Any], classes: Any, found: Sequence[Answer]) -> None:
-    "For each of the `sheets`, which are files and corners by name."
-    by_source = {answer.source: answer for answer in found}
-    for name, table in table_paths(folder, list(sheets)).items():
-        files, corners = sheets[name]
+def write_tables(folder: Path, sheets: Mapping[str, "Page"], classes: Any, found: Sequence[Answer]) -> int:
+    "For each of the `sheets`. Returns how many were written."
+    by_source, written = {answer.source: answer for answer in found}, 0
+    for name, table in table_paths(folder, sheets).items():
+        picture, corners = _upright(sheets[name])
         own = [by_source[f"{name}[row {r + 1}, column {c + 1}]"] for r, c in np.ndindex(corners.shape[:2])]
         guesses = [str(classes[answer.ranked[0]]) for answer in own]
         cells = [guess if answer.decided else "" for answer, guess in zip(own, guesses, strict=True)]
+        content = csv_bytes(np.reshape(cells, corners.shape[:2]))
+        if _was_edited(table, content):
+            warn(f"{table}: may have been corrected by hand, so it is kept. To write it afresh, delete it.")
+            continue
         doubtful = np.array([not answer.decided or answer.chances[0] < 0.9 for answer in own])
+        drawing = _drawing(picture, corners.reshape(-1, 4, 2), guesses, doubtful, _hash(content))
         table.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(_picture_of(table), _drawing(files[0], corners.reshape(-1, 4, 2), guesses, doubtful))
-        write_whole(table, csv_bytes(np.reshape(cells, corners.shape[:2])))
+        write_whole(_picture_of(table), drawing)
+        write_whole(table, content)
+        written += 1
+    return written

@@ -21,11 +21,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from ..engine._warnings import warn
+
+if TYPE_CHECKING:
+    from srm_nb.io._sheets import Page
+    from srm_nb.srm._fitted import Fitted
 
 # %% ../../nbs/io/03_files.ipynb #60e9a1ee
 @dataclass(frozen=True)
@@ -39,9 +43,7 @@ class Dataset:
     parts: np.ndarray | None = None  # The part that each image is in, such as "train"
     columns: np.ndarray | None = None  # The names that a table gives its pixels or features
     refused: tuple[str, ...] = ()  # The sheets that could not be read
-    _sheets: dict[str, Any] = field(
-        default_factory=dict, repr=False
-    )  # Each one's file and its cells' corners
+    _sheets: dict[str, "Page"] = field(default_factory=dict, repr=False)  # Those that were, by name
 
     def take(self, rows: Any) -> "Dataset":
         each = {name: getattr(self, name) for name in ("images", "labels", "groups", "parts")}
@@ -68,6 +70,7 @@ class Request:
     labelled: bool = True  # Whether pictures need their labels
     columns: np.ndarray | None = None  # The names of a model's inputs
     typical: np.ndarray | None = None  # A model's mean image, as a row
+    model: "Fitted | None" = None  # By which sheets are turned upright and tested
 
 # %% ../../nbs/io/03_files.ipynb #f2c55154
 def at_line(path: Path, line: int) -> str:

@@ -73,7 +73,7 @@ FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
 _PICTURE_NAME = re.compile(r"\.(png|jpe?g|jfif|bmp|gif|tiff?|webp|p[bgpn]m|avif)(\.(gz|bz2|xz))?\Z", re.I)
 
 
-CELL = re.compile(r"\[row ([0-9]+), column ([0-9]+)\]\Z")  # After the name of its sheet
+CELL = re.compile(r"(\[page [0-9]+\])?\[row [0-9]+, column [0-9]+\]\Z")  # After the name of its file
 
 
 def is_picture(path: Path | str) -> bool:
@@ -103,7 +103,11 @@ def _deep(content: bytearray, path: Path) -> tuple[np.ndarray, int, bool] | None
 
 
 def read_picture(
-    path: Path, colour: bool = False, packed: bytes | None = None, white: float | None = None
+    path: Path,
+    colour: bool = False,
+    packed: bytes | None = None,
+    white: float | None = None,
+    page: int | None = None,  # Of a TIFF whose pages are pictures of their own
 ) -> np.ndarray:
     "One picture, upright. A large JPEG is decoded at a fraction of its size."
     with opened(path, packed) as file:
@@ -112,7 +116,7 @@ def read_picture(
         if not is_tiff(content):
             with _open(content) as picture:
                 picture.verify()  # Decoding alone ignores a PNG's checksums
-        if deep := _deep(content, path):
+        if page is None and (deep := _deep(content, path)):
             levels = deep_levels(*deep, white)
             levels = (
                 levels if colour or levels.ndim == 2 else with_white(brightness(levels), white_of(levels))
@@ -121,6 +125,8 @@ def read_picture(
             with _open(content) as picture:
                 if getattr(picture, "is_animated", False) and not is_tiff(content):
                     raise ValueError("it has several frames; save each as a file")
+                if page:
+                    picture.seek(page)
                 picture.draft(None, (1024, 1024))
                 levels = _levels(picture, colour, white)
     except UnidentifiedImageError as error:

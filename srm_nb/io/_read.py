@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -58,6 +58,9 @@ from ._libsvm import is_libsvm, read_libsvm
 from ._parts import choose_part, role, take_part
 from ._pictures import PictureFiles, is_picture
 from ._tables import find_separator, read_table, split
+
+if TYPE_CHECKING:
+    from srm_nb.srm._classifier import SRMClassifier
 
 # %% ../../nbs/io/14_read.ipynb #abeae5a6
 def _with_entries(found: Dataset, entries: Entries, path: Path) -> Dataset:
@@ -334,12 +337,20 @@ def read_dataset(
     image_shape: tuple[int, int] | None = None,  # Of rows that are not square
     encoding: str = "utf-8",  # Of text files
     grid: tuple[int, int] | None = None,  # Rows and columns, if each picture is a sheet of cells
+    model: "SRMClassifier | None" = None,  # With `grid`: to turn each sheet upright, and test it
 ) -> Dataset:
     "The `images` as they are, with their `labels`, `sources` and `groups`."
     options = {"split": split, "label_pattern": label_pattern, "encoding": encoding, "grid": grid}
-    found = read_contents(
-        Path(path).expanduser(), checked_request(labels, label, image_shape, groups, **options)
-    )
+    request = checked_request(labels, label, image_shape, groups, **options)
+    if model is not None:
+        from srm_nb.srm._classifier import SRMClassifier, fitted_of  # Slow to import
+
+        if grid is None or not isinstance(model, SRMClassifier):
+            raise ValueError("model= takes a fitted SRMClassifier, to turn the sheets that grid= cuts.")
+        fitted = fitted_of(model)
+        shape = None if fitted.preparation.framing else fitted.preparation.image_shape
+        request = replace(request, model=fitted, shape=request.shape or shape)
+    found = read_contents(Path(path).expanduser(), request)
     return (
         replace(found, images=found.images.as_they_are()) if isinstance(found.images, PictureFiles) else found
     )

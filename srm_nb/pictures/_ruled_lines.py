@@ -118,6 +118,10 @@ def ruled_cells(
     flat = (np.array([[0, 0], [columns, 0], [columns, rows], [0, rows]]) + 1) * [wide, high]
     back = cv2.getPerspectiveTransform(flat.astype(np.float32), outline.astype(np.float32))
     size, flags = ((columns + 2) * wide, (rows + 2) * high), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    # An outline with three corners in a line sends part of the canvas to infinity, which crashes OpenCV.
+    depths = np.array([[0, 0, 1], [size[0], 0, 1], [*size, 1], [0, size[1], 1]]) @ back[2]
+    if not (depths * np.sign(depths[0]) > 1e-3 * np.abs(depths).max()).all():
+        return 0, 0
     canvas = cv2.warpPerspective(darkness, back, size, flags=flags)
     across, down = _lines(canvas, rows, high, wide), _lines(cv2.transpose(canvas), columns, wide, high)
     if across.paths is None or down.paths is None or across.runs_on or down.runs_on:

@@ -216,4 +216,8 @@ def cut_sheet(picture: np.ndarray, grid: tuple[int, int]) -> Sheet:
         others = [other for other in seen if min(other) > 1 and other != grid]
         found = " Its lines suggest {}x{}.".format(*max(others, key=others.count)) if others else ""
         raise ValueError("found no grid of {}x{} cells.".format(*grid) + found)
-    return Sheet(_cut(grey, corners), corners)
+    cells = _cut(grey, corners)
+    # The seams between photographs can pass for the few lines of a small grid.
+    if len(cells) < 10 and np.mean((cells > 50) & (cells < 240)) > 0.5:
+        raise ValueError("found no grid of {}x{} cells with paper in them.".format(*grid))
+    return Sheet(cells, corners)

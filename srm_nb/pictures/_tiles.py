@@ -23,6 +23,18 @@ def _has_seams(grey: np.ndarray, count: int) -> bool:
     return bool(hill[middle].min() > 0.4 * hill.max() > 0 and (valleys < 0.3 * hill.max()).all())
 
 # %% ../../nbs/pictures/21_tiles.ipynb #7139fbcc
+def _jumps_within(grey: np.ndarray, count: int, parts: int) -> bool:
+    "Whether `count` bands mostly jump where they would be cut into so many `parts`."
+    if count == 1 or len(grey) % (count * parts):
+        return False
+    jumps = np.abs(np.diff(grey, axis=0)).mean(axis=1)
+    cuts = np.arange(1, count * parts) * (len(grey) // (count * parts))
+    is_new = cuts % (len(grey) // count) > 0
+    least = np.median(jumps[cuts[~is_new] - 1]) / 2  # The seams of a JPEG's blocks are fainter
+    shown = jumps[cuts - 1] > np.maximum(1.5 * np.maximum(jumps[cuts - 2], jumps[cuts]), least)
+    return bool(shown[is_new].mean() > 0.5)
+
+
 def _bands(grey: np.ndarray, count: int) -> np.ndarray | None:
     "The rows of each band."
     for gutter in range(5):
@@ -37,6 +49,7 @@ def _bands(grey: np.ndarray, count: int) -> np.ndarray | None:
             finer = [count * parts for parts in range(2, step // 4 + 1) if step % parts == 0]
             gutters = [grey[:: step * count // more] for more in finer] if gutter else []
             is_finer = any(_has_seams(inner, more) for more in finer) or any(not np.ptp(g) for g in gutters)
+            is_finer = is_finer or any(_jumps_within(inner, count, more // count) for more in finer)
             return None if is_finer else bands
     return None
 

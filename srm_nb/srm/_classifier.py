@@ -20,7 +20,6 @@ from ..capacity._grid import Grid
 from ..engine._blocks import is_dask
 from ..labelling._learning_curves import sample_spectrum
 from ..pictures._preparation import Preparation, prepare
-from ._batches import warn_if_unlike
 from ._candidates import checked, parts_for, plain_grid
 from ._fitted import Fitted, least_confidence, verdicts, warn_if_shifted
 from ._forecasting import forecast
@@ -195,7 +194,7 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         return fitted_of(self).predictions(X)
 
     def predict_proba(self, X: Any) -> Any:
-        "A probability for each class, calibrated on the held-out outputs. The largest is `predict`'s."
+        "Class probabilities, calibrated by holding out, also on a pool. The largest is `predict`'s."
         return fitted_of(self).probabilities(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -216,11 +215,10 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
     ) -> Any:
         "A mask of the predictions that need no check, if `X` is like the training images. See also `Audit`."
         fitted = fitted_of(self)
-        least, pictures = least_confidence(fitted, target_error, confidence), fitted.preparation(X)
-        warn_if_unlike(fitted.preparation, pictures, fitted.novelty)
-        guesses, earned, refused, known = (found := verdicts(fitted, pictures)).T
-        if not is_dask(found):  # Which is not computed yet
-            warn_if_shifted(fitted, found)
+        least, pictures = least_confidence(fitted, target_error, confidence), fitted.tested(X)
+        found = verdicts(fitted, pictures)
+        warn_if_shifted(fitted, found, least)
+        guesses, earned, refused, known = found.T
         return (known == guesses) | ((known < 0) & (earned >= least) & (refused == 0))
 
     def forecast(

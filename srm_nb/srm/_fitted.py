@@ -19,7 +19,7 @@ from ..kernels._feature_maps import Machine
 from ..labelling._sample import Sample
 from ..pictures._pictures import Pictures
 from ..pictures._preparation import Preparation
-from ._batches import warn_if_unlike
+from ._batches import Batch, sampled_rows, warn_if_unlike
 from ._records import Evidence, HeldOutOutputs, PoolRecord, SearchRecord
 from ..trust._familiarity import Novelty, strangers
 from ..trust._probabilities import Predictions, probabilities
@@ -47,12 +47,24 @@ def _winner(classes: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     return np.asarray(classes[outputs.argmax(axis=1)])
 
 # %% ../../nbs/srm/05_fitted.ipynb #7ca02e9d
+def _calibrated_outputs(machine: Machine, pool: PoolRecord | None, block: Pictures) -> np.ndarray:
+    outputs = machine(block)
+    if pool and pool.used:
+        places = pool.places(block)
+        learnt = np.flatnonzero(places >= 0)
+        held_out, answers = pool.outputs[places[learnt]], outputs[learnt].argmax(axis=1)
+        others = np.flatnonzero(held_out.argmax(axis=1) != answers)
+        held_out[others, answers[others]] = np.nextafter(held_out[others].max(axis=1), np.inf)
+        outputs[learnt] = held_out
+    return outputs
+
+# %% ../../nbs/srm/05_fitted.ipynb #4f831c4c
 _EARLIER = "This model was saved by an earlier release, and cannot {}: fit it again."
 
 
 @dataclass(frozen=True)
 class Fitted:
-    "A trained classifier. Its methods take pictures as the user gives them, or prepared."
+    "A trained classifier. Its methods take pictures as the user gives them, prepared, or as a `Batch`."
 
     preparation: Preparation
     classes: np.ndarray
@@ -87,19 +99,30 @@ class Fitted:
             return np.asarray(np.bincount(self.pool.guesses) / len(self.pool.guesses))
         return self.evidence.class_shares
 
-    def _answers(self, finish: Callable[[np.ndarray], np.ndarray], given: Any) -> Any:
-        warn_if_unlike(self.preparation, pictures := self.preparation(given), self.novelty)
+    def tested(self, given: Any) -> Pictures:
+        "The prepared pictures, with a warning if they are unlike those in training."
+        batch = given if isinstance(given, Batch) else Batch(self.preparation(given), given)
+        warn_if_unlike(self.preparation, batch.pictures, self.novelty, batch.given, batch.name)
+        return batch.pictures
+
+    def _answers(
+        self,
+        outputs: Callable[[Pictures], np.ndarray],
+        finish: Callable[[np.ndarray], np.ndarray],
+        given: Any,
+    ) -> Any:
         empty = finish(np.empty((0, len(self.classes))))
-        return pictures.each(partial(_checked, self.machine, finish), empty, self.machine.width)
+        return self.tested(given).each(partial(_checked, outputs, finish), empty, self.machine.width)
 
     def decisions(self, given: Any) -> Any:
-        return self._answers(_decision, given)
+        return self._answers(self.machine, _decision, given)
 
     def predictions(self, given: Any) -> Any:
-        return self._answers(partial(_winner, self.classes), given)
+        return self._answers(self.machine, partial(_winner, self.classes), given)
 
     def probabilities(self, given: Any) -> Any:
-        return self._answers(partial(probabilities, sharpness=self.sharpness), given)
+        outputs = partial(_calibrated_outputs, self.machine, self.pool)
+        return self._answers(outputs, partial(probabilities, sharpness=self.sharpness), given)
 
     def familiarities(self, given: Any) -> Any:
         if self.novelty is None:
@@ -169,14 +192,20 @@ def verdicts(fitted: Fitted, pictures: Pictures) -> Any:
     return found.map_blocks(refuse, dtype=float) if is_dask(found) else refuse(found)
 
 # %% ../../nbs/srm/05_fitted.ipynb #64c34703
-def warn_if_shifted(fitted: Fitted, found: np.ndarray) -> None:
-    "From the `verdicts` on a batch, or on a sample of it."
-    from srm_nb.trust._shifts import shift
+def warn_if_shifted(fitted: Fitted, found: Any, least: float) -> None:
+    "From the `verdicts` on a batch, and the `least` confidence to accept."
+    from srm_nb.trust._shifts import hidden_class, shift
 
+    if is_dask(found):  # A few chunks from all over
+        found = found.blocks[sampled_rows(found.numblocks[0], 8)].compute()
     guesses, earned = found[found[:, 3] < 0, :2].T
-    usual, pool = (fitted.held_out.predicted, fitted.held_out.confidence), fitted.pool
-    worth = fitted.evidence.worth
+    held_out, pool, worth, count = fitted.held_out, fitted.pool, fitted.evidence.worth, len(fitted.classes)
+    usual = held_out.predicted, held_out.confidence
     if pool and pool.guesses is not None and pool.confidences is not None:
         usual, worth = (pool.guesses, pool.confidences), 1.0
-    if fault := shift(*usual, worth, guesses.astype(int), earned, fitted.classes):
-        warn(f"In this batch, {fault}. The target error may be missed: only an audit of the batch can tell.")
+    right, examples = (np.bincount(held_out.given, own, count) + 1 for own in (~held_out.wrong, None))
+    ending = "The target error may be missed: only an audit of the batch can tell."
+    if fault := shift(*usual, worth, guesses.astype(int), earned, fitted.classes, right / examples):
+        warn(f"In this batch, {fault}: its mix of classes, or its quality, has changed. {ending}")
+    elif (earned >= least).any() and (fault := hidden_class(held_out, least, fitted.classes)):
+        warn(f"The mix of classes in this batch cannot be checked: {fault}. {ending}")
