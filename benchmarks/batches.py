@@ -146,10 +146,7 @@ def _of_sheets(archive: Path, inner: str, grid: tuple[int, int]) -> Counter[tupl
                 "labels": _outcomes(folder, turns, grid),
                 "other sheets": _outcomes(folder, turns, grid, label="none"),
             }.items():
-                # The model judges each sheet alone, so an upright one counts once.
-                counts.update(
-                    (judge, k, outcome) for k, outcome in found if k or not turn or judge != "model"
-                )
+                counts.update((judge, turn, outcome) for turn, outcome in found)
     return counts
 
 
