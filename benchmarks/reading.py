@@ -1,4 +1,4 @@
-"""Time and memory of `read_images`, beside the barest code that reads the same file."""
+"""Time and memory of `read_dataset`, beside the barest code that reads the same file."""
 
 import gzip
 import struct
@@ -15,7 +15,7 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from benchmarks._datasets import available, load
 from benchmarks._record import best_seconds, record
-from srm_nb import read_images
+from srm_nb import read_dataset
 
 # The file that was written, and the name and code of its bare reader
 Written = tuple[Path, str, Callable[[], object]]
@@ -76,7 +76,7 @@ def run(data: Path | None) -> None:
             with TemporaryDirectory() as folder:
                 chosen = np.arange(count) % len(images)
                 path, peer, bare = write(Path(folder), images[chosen], labels[chosen])
-                ours = partial(read_images, path, image_shape=(28, 28))
+                ours = partial(read_dataset, path, image_shape=(28, 28), first_index=1)
                 # In turn, since whichever runs first pays for memory that the system has yet to supply
                 turns = [(best_seconds(ours, 1), best_seconds(bare, 1)) for _ in range(5)]
                 seconds, peer_seconds = np.min(turns, axis=0)

@@ -280,5 +280,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("srm-nb: interrupted")
         return 130
     if refused := getattr(options, "refused", []):
-        say(f"srm-nb: error: {len(refused):,} of the sheets could not be read: {', '.join(refused[:5])}")
+        say(f"srm-nb: error: {len(refused):,} sheets or rows could not be read: {', '.join(refused[:5])}")
     return 1 if refused else 0

@@ -55,7 +55,7 @@ _GRID: dict[str, Any] = {"type": _shape, "metavar": "RxC", "help": "each picture
 
 def _add_reading_options(command: argparse.ArgumentParser, labelled: bool, training: bool) -> None:
     add = command.add_argument_group("reading the data").add_argument
-    command.set_defaults(labels=None, label_pattern=None, crop=None, groups=None)
+    command.set_defaults(labels=None, label_pattern=None, crop=None, groups=None, plain=False)
     add("--split", metavar="NAME", help="the part to read, such as train, val or test, or all")
     if labelled:
         add("--labels", type=Path, metavar="FILE", help="the labels, if they are in a file of their own")
@@ -67,6 +67,7 @@ def _add_reading_options(command: argparse.ArgumentParser, labelled: bool, train
     add("--label", metavar="COLUMN", help="where a table's label is: first, last, one-hot, none, or a name")
     add("--image-shape", type=_shape, metavar="HxW", help="height and width, for rows that are not square")
     add("--grid", **_GRID)
+    add("--first-index", type=int, choices=(0, 1), help="of a LIBSVM file that does not show it")
     add("--encoding", default="utf-8", metavar="NAME", help="of text files (default: utf-8)")
     if command.prog.endswith(" fit"):
         add(

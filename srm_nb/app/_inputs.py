@@ -11,7 +11,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import isqrt, prod
+from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,14 +58,14 @@ def read(
     if not labelled and label is None and shape:
         label = "none"
     given = {
-        name: getattr(options, name) for name in ("groups", "split", "label_pattern", "encoding", "grid")
+        name: getattr(options, name)
+        for name in ("groups", "split", "label_pattern", "encoding", "grid", "plain", "first_index")
     }
     purpose = {"fit": "train", "evaluate": "test"}.get(options.command)
     request = replace(checked_request(options.labels, label, None, **given), shape=shape, purpose=purpose)
     request = replace(request, labelled=labelled, model=model)
     if preparation is not None:
-        typical = preparation.pixel_scale.pattern if preparation.pixel_scale else None
-        request = replace(request, columns=preparation.feature_names, typical=typical)
+        request = replace(request, columns=preparation.feature_names)
     found = read_contents(path, request)
     options.refused = [*getattr(options, "refused", []), *found.refused]
     for name, page in found._sheets.items():
@@ -76,7 +76,10 @@ def read(
     if found.parts is not None and (purpose or options.split):
         say(f"Reading {', '.join(sorted(set(found.parts) - {''}))} of {path}; --split chooses the part")
     if found.labels is None and labelled:
-        advice = "Put each class in a subfolder, or give --labels FILE or --label first|last|NAME."
+        advice = (
+            "Put each class in a subfolder, or give --labels FILE or --label first|last|NAME. "
+            "If file names hold the class, give --label-pattern, such as '{label}_*' or '{label}.*.jpg'."
+        )
         advice = (
             "Give each sheet a CSV of its name and shape, or one for all with --labels."
             if options.grid
@@ -138,8 +141,7 @@ def read_training(options: argparse.Namespace) -> tuple["Dataset", Any]:
     if options.plain:
         return found, images.reshape(len(images), -1)
     if getattr(images, "ndim", 0) == 2:
-        cause = "not square" if isqrt(images.shape[1]) ** 2 != images.shape[1] else "unlike pictures"
-        message = f"The rows are {cause}, so they count as plain features. For images, give --image-shape."
+        message = "The rows are not square, so they count as plain features. For images, give --image-shape."
         warnings.warn(message, stacklevel=1)
     return found, images
 

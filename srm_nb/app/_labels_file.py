@@ -12,9 +12,8 @@ from pathlib import Path
 
 from srm_nb.engine._warnings import warn
 from srm_nb.engine._whole_files import write_whole
-from srm_nb.io._files import NO_LABEL, Request
-from srm_nb.io._label_choice import one_label
-from srm_nb.io._label_files import _text_table, read_entries, tidy_name
+from srm_nb.io._files import NO_LABEL, Request, one_label
+from srm_nb.io._label_files import label_table, read_entries, tidy_name
 from srm_nb.io._pictures import CELL, is_picture
 from srm_nb.io._writing import csv_bytes, printable, spreadsheet_cell
 from srm_nb.piles._answers import Answers, Label, Said, Step, key_of
@@ -54,15 +53,16 @@ def _read(path: Path, known: Collection[str]) -> tuple[dict[str, Label], Notes]:
     filled = [line for line in lines if line.strip(",;\t ")]
     if not filled or (len(filled) == 1 and filled[0].strip('"').lower().startswith("file")):
         return {}, {}
-    entries = read_entries(path, lines, Request(), [], find)
-    labels = {name: entries[k]["label"] for name, k in positions.items() if k in entries}
-    table, notes = _text_table(path, lines, 0, lambda cell: cell.lower() == "label", find), Notes()
-    titles = [title.lower() for title in table.names]
-    if "file" in titles and "label" in titles:
-        names = list(map(tidy_name, table.text(titles.index("file"))))
-        for column in (k for k, title in enumerate(titles) if title not in ("file", "label")):
-            cells = {name: cell for name, cell in zip(names, table.text(column), strict=True) if cell}
-            title = table.name(column) or "notes"
+    table = label_table(path, lines, Request(), 0, find)
+    listing, notes = read_entries(table, Request(), [], find), Notes()
+    if listing.faults:  # The file is written anew, so a row that was left out would be lost
+        raise ValueError(" ".join(f"{place}: {fault}" for place, fault in list(listing.faults.items())[:5]))
+    labels = {name: listing.entries[k]["label"] for name, k in positions.items() if k in listing.entries}
+    names = list(map(tidy_name, table.text(listing.key or 0)))
+    for column, title in enumerate(table.names):
+        cells = {name: cell for name, cell in zip(names, table.text(column), strict=True) if cell}
+        if column not in (listing.key, *listing.label) and (title or cells):
+            title = title or "notes"
             notes[f"{title} {column + 1}" if title in notes else title] = cells
     return {name: None if _means_no_class(label) else label for name, label in labels.items()}, notes
 

@@ -23,8 +23,8 @@ from ..capacity._leverage import Leverage
 from ..compat._format_1 import from_format_1
 from ..compat._format_2 import RECORDS_OF_2, PrintedPool
 from ..engine._whole_files import write_whole
-from ._arrays import is_numpy, read_numpy
-from ._files import check_bytes, opened
+from ._arrays import read_numpy
+from ._files import check_bytes, read_bytes
 from ..kernels._feature_maps import FeatureMap, Machine, ViewMap
 from ..kernels._kernel import KERNELS, Inputs
 from ..labelling._sample import Sample
@@ -205,8 +205,8 @@ def _with_features(file: Path, fitted: Fitted, features: Any) -> Fitted:
 # %% ../../nbs/io/18_models.ipynb #0f374df3
 def read_model(file: Path, features: Any = None) -> tuple[Fitted, dict[str, Any]]:
     "The model in a file of any format, and the parameters of its estimator."
-    with opened(file) as stream:
-        entries = read_numpy(stream, file) if is_numpy(stream.peek(8)) else {}
+    content = read_bytes(file)
+    entries = read_numpy(file, content) if content.startswith(b"PK") else {}
     version = entries.get("format_version")
     if version is None or version.shape != () or version.dtype.kind not in "iu" or version < 1:
         raise ValueError(f"{file}: is not a model file of srm_nb.")

@@ -22,7 +22,7 @@ from tqdm import tqdm
 
 from ..engine._warnings import warn
 from ._deep_pictures import MAX_PICTURE_PIXELS, deep_levels, is_tiff, read_channels
-from ._files import MAX_VALUES, SHAPE_OPTION, by, check_size, opened, read_rest, refuse_foreign
+from ._files import MAX_VALUES, SHAPE_OPTION, by, check_size, read_bytes
 from ..pictures._checks import channels_of
 from ..pictures._cropping import brightness
 from ..pictures._parts import Undecoded
@@ -41,7 +41,7 @@ def _upright(picture: Image.Image) -> Image.Image:
     return picture.convert("RGB") if picture.mode == "LAB" else picture
 
 
-def _in_48_bits(content: bytearray) -> np.ndarray:
+def _in_48_bits(content: bytes) -> np.ndarray:
     with _open(content) as high, _open(content) as low:
         low.tile = [tile._replace(args="RGB;16L") for tile in low.tile]  # type: ignore[attr-defined]
         upper, lower = (np.asarray(_upright(each), np.uint16) for each in (high, low))
@@ -80,7 +80,7 @@ def is_picture(path: Path | str) -> bool:
     return bool(_PICTURE_NAME.search(str(path)))
 
 
-def _open(content: bytearray) -> Image.Image:
+def _open(content: bytes) -> Image.Image:
     # `Image.open` would hold a JPEG to a limit of its own, and take a phone's previews for frames.
     is_jpeg, file = content.startswith(b"\xff\xd8\xff"), io.BytesIO(content)
     picture = JpegImageFile(file) if is_jpeg else Image.open(file, formats=FORMATS)
@@ -89,7 +89,7 @@ def _open(content: bytearray) -> Image.Image:
     return picture
 
 
-def _deep(content: bytearray, path: Path) -> tuple[np.ndarray, int, bool] | None:
+def _deep(content: bytes, path: Path) -> tuple[np.ndarray, int, bool] | None:
     "The values of a picture that holds more than Pillow gives, as `read_channels` returns them."
     if content.startswith(b"\x89PNG") and content[24:26] == b"\x10\x02":
         return _in_48_bits(content), 16, False
@@ -110,8 +110,7 @@ def read_picture(
     page: int | None = None,  # Of a TIFF whose pages are pictures of their own
 ) -> np.ndarray:
     "One picture, upright. A large JPEG is decoded at a fraction of its size."
-    with opened(path, packed) as file:
-        content = read_rest(file, path)
+    content = read_bytes(path, packed)
     try:
         if not is_tiff(content):
             with _open(content) as picture:
@@ -130,7 +129,6 @@ def read_picture(
                 picture.draft(None, (1024, 1024))
                 levels = _levels(picture, colour, white)
     except UnidentifiedImageError as error:
-        refuse_foreign(path, bytes(content[:200]))
         raise ValueError(f"{path}: is damaged, or is none of {', '.join(FORMATS)}.") from error
     except Exception as error:  # Pillow's decoders raise many types
         raise ValueError(f"{path}: cannot read this picture: {error}.") from error

@@ -23,22 +23,24 @@ from srm_nb.io._arrays import (
     array_labels,
     idx_labels_beside,
     is_idx,
-    is_numpy,
+    is_libsvm,
     numpy_examples,
     read_idx,
+    read_libsvm,
     read_numpy,
 )
-from ._columns import table_examples
 from srm_nb.io._files import (
     NO_LABEL,
     Dataset,
     Request,
     as_labels,
+    choose_part,
     leave_out,
-    opened,
     option,
-    read_lines,
-    read_rest,
+    read_bytes,
+    role,
+    suffix_of,
+    take_part,
 )
 from srm_nb.io._folders import (
     Folder,
@@ -47,17 +49,29 @@ from srm_nb.io._folders import (
     folders_above,
     in_classes,
     is_hidden,
-    is_tar,
     match_pattern,
     split_folder,
     unpack,
     walk,
+    without_masks,
 )
-from ._label_files import Entries, Finder, mentions_pictures, picture_finder, read_entries
-from ._libsvm import is_libsvm, read_libsvm
-from ._parts import choose_part, role, take_part
+from srm_nb.io._label_files import (
+    Entries,
+    Finder,
+    label_table,
+    mentions_pictures,
+    picture_finder,
+    read_entries,
+)
 from ._pictures import PictureFiles, is_picture
-from ._tables import find_separator, read_table, split
+from srm_nb.io._tables import (
+    count_numbers,
+    find_separator,
+    read_lines,
+    read_pixel_table,
+    split,
+    table_examples,
+)
 
 if TYPE_CHECKING:
     from srm_nb.srm._classifier import SRMClassifier
@@ -69,38 +83,43 @@ def _with_entries(found: Dataset, entries: Entries, path: Path) -> Dataset:
         raise ValueError(f"{path}: has no label for {found.sources[0]}. Its rows name other pictures.")
     said, given = set().union(*entries.values()), dict[str, Any]()
     for name in ("label", "group", "part") if found.parts is None else ("label", "group"):
-        if name in said:
-            cells = [entries.get(k, {}).get(name) for k in range(len(found.sources))]
-            labels = given.get("labels", found.labels)
-            for k in (k for k, cell in enumerate(cells) if cell is None and name != "label"):
-                if labels is None or not NO_LABEL.fullmatch(str(labels[k])):
-                    raise ValueError(f"{path}: has no {name} for {found.sources[k]}.")
-            given[f"{name}s"] = as_labels([cell or "" for cell in cells])
+        if name not in said:
+            continue
+        cells = [entries.get(k, {}).get(name) for k in range(len(found.sources))]
+        labels = given.get("labels", found.labels)
+        for k, cell in enumerate(cells):
+            is_missing = (name == "group" and not cell) or (name == "part" and cell is None)
+            if is_missing and (labels is None or not NO_LABEL.fullmatch(str(labels[k]))):
+                raise ValueError(f"{path}: has no {name} for {found.sources[k]}.")
+        given[f"{name}s"] = as_labels([cell or "" for cell in cells])
     return replace(found, **given)
 
 # %% ../../nbs/io/14_read.ipynb #e80a1415
+_NUMPY, _ARCHIVES = (".npz", ".npy"), (".zip", ".tar")
+
+
 def _with_file(found: Dataset, path: Path, what: str, request: Request, find: Finder | None) -> Dataset:
     "`found` with the labels or the groups in the file `path`."
-    count = len(found.sources)
-    with opened(path) as file:
-        if is_idx(start := file.peek(8)) or is_numpy(start):
-            arrays = [read_idx(file, path)] if is_idx(start) else list(read_numpy(file, path).values())
-            if len(arrays) != 1 or arrays[0] is None:
-                raise ValueError(f"{path}: must hold one array, of numbers or text. Save a workbook as CSV.")
-            given: dict[str, Any] = {f"{what}s": array_labels(path, arrays[0], count, what)}
-            return replace(found, **given)
-        lines = read_lines(file, path, request.encoding)
-    return _with_entries(found, read_entries(path, lines, request, found.sources, find, what), path)
+    count, content = len(found.sources), read_bytes(path)
+    if is_idx(content) or suffix_of(path) in _NUMPY:
+        arrays = [read_idx(path, content)] if is_idx(content) else list(read_numpy(path, content).values())
+        if len(arrays) != 1 or arrays[0] is None:
+            raise ValueError(f"{path}: must hold one array, of numbers or text.")
+        given: dict[str, Any] = {f"{what}s": array_labels(path, arrays[0], count, what)}
+        return replace(found, **given)
+    table = label_table(path, read_lines(path, content, request.encoding), request, count, find)
+    listing = read_entries(table, request, found.sources, find, what)
+    return _with_entries(replace(found, refused=found.refused + listing.refused()), listing.entries, path)
 
 # %% ../../nbs/io/14_read.ipynb #a7f6836d
 def _with_files(found: Dataset, request: Request, finder: Callable[[Path], Finder] | None = None) -> Dataset:
     "`found` with what the caller's files of labels and groups say."
-    if (path := request.labels) and (request.label != "none" or request.groups or request.split):
-        found = _with_file(found, path, "label", request, finder(path) if finder else None)
-    if isinstance(file := request.groups, Path):
-        found = _with_file(
-            found, file, "group", Request(encoding=request.encoding), finder(file) if finder else None
-        )
+    labels, groups = request.labels, request.groups
+    if labels and (request.label != "none" or groups or request.split):
+        found = _with_file(found, labels, "label", request, finder(labels) if finder else None)
+    if isinstance(groups, Path):
+        bare = Request(encoding=request.encoding)
+        found = _with_file(found, groups, "group", bare, finder(groups) if finder else None)
     return found
 
 # %% ../../nbs/io/14_read.ipynb #dcbb99a9
@@ -112,8 +131,7 @@ def _own_tables(folder: Folder, paths: list[Path], request: Request) -> dict[Pat
     above, tables = folders_above(paths), {}
     for path in folder.files:
         if path.name.lower() in _TABLES and path.parent in above:
-            with opened(path, folder.packed.get(path)) as file:
-                tables[path] = read_lines(file, path, request.encoding)
+            tables[path] = read_lines(path, read_bytes(path, folder.packed.get(path)), request.encoding)
     return {path: lines for path, lines in tables.items() if mentions_pictures(lines[:5])}
 
 # %% ../../nbs/io/14_read.ipynb #c136d881
@@ -133,8 +151,11 @@ def _read_folder(folder: Folder, request: Request) -> Dataset:
 
         whole = replace(request, grid=None, labels=None, label="none", label_pattern=None)
         return read_sheets(folder, take_part(folder.root, _read_folder(folder, whole), whole), request)
-    request = request if request.labelled else replace(request, label="none")
     pictures = find_pictures(folder)
+    if not request.labelled:
+        request, pictures = replace(request, label="none"), without_masks(folder, pictures)
+    elif request.label != "none" and not request.labels:
+        pictures = without_masks(folder, pictures)
     has_tables = any(file.name.lower() in _TABLES for file in folder.files)
     places, parts = split_folder(folder, pictures, request, has_tables)
     paths, has_subfolders = list(places), any(places.values())
@@ -143,31 +164,36 @@ def _read_folder(folder: Folder, request: Request) -> Dataset:
     def finder(table: Path) -> Finder:
         return picture_finder(table, folder.root, pictures, paths)
 
-    for path in () if labelled else (f for f in folder.files if f.name.lower() == "metadata.parquet"):
+    parquet = [file for file in folder.files if file.name.lower() == "metadata.parquet"]
+    if parquet and not labelled:
         advice = (
             f"Save it as metadata.csv, or give {option('label_pattern', '{label}/*')} for the subfolders."
         )
-        raise ValueError(f"{path}: is a Parquet file, which may hold the labels. {advice}")
-    entries: Entries = {}
+        raise ValueError(f"{parquet[0]}: is a Parquet file, which may hold the labels. {advice}")
+    entries, refused = Entries(), tuple[str, ...]()
     needs_tables = not request.labels and (not labelled or request.groups or request.split)
     tables = _own_tables(folder, paths, request) if needs_tables else {}
     own, sources = replace(request, label="none") if labelled else request, list(map(str, paths))
-    for table, lines in tables.items():
-        entries |= read_entries(table, lines, own, sources, finder(table), sure=not has_subfolders)
+    for path, lines in tables.items():
+        find = finder(path)
+        table = label_table(path, lines, own, len(paths), find)
+        listing = read_entries(table, own, sources, find, sure=not has_subfolders)
+        entries |= listing.entries
+        refused += listing.refused()
     if not (labelled or any("label" in entry for entry in entries.values())) and has_subfolders:
         if tables:
             advice = f"To use a column, give {option('label', 'NAME')}."
             warn(f"{min(tables)}: has no column named label, so the subfolders are the classes. {advice}")
-        places = in_classes(folder, pictures, places)
+        places = in_classes(folder, places)
         if not request.groups:
-            check_deeper_folders(folder.root, places)
+            check_deeper_folders(folder.root, places, takes_groups=request.purpose != "test")
         known = (entries.get(k, {}) | {"label": places[p][0]} for k, p in enumerate(paths) if p in places)
         entries, paths = dict(enumerate(known)), list(places)
     for k, path in enumerate(paths):
         if entry := _entry_of_path(path, places[path], request):
             entries[k] = entries.get(k, {}) | entry
 
-    found = Dataset(PictureFiles(paths, folder.packed), None, list(map(str, paths)))
+    found = Dataset(PictureFiles(paths, folder.packed), None, list(map(str, paths)), refused=refused)
     found = replace(found, parts=np.array([parts[path] for path in paths])) if parts else found
     found = _with_entries(found, entries, min(tables, default=folder.root)) if entries else found
     return _with_files(found, request, finder)
@@ -177,16 +203,18 @@ def _read_listed(table: Path, lines: list[str], request: Request) -> Dataset:
     "The pictures that a table of file names lists, which lie beside or below it."
     pictures = [path for path in walk(table.parent) if is_picture(path.name)]
     find = picture_finder(table, table.parent, pictures, pictures)
-    listed = read_entries(table, lines, replace(request, label="none"), [], find)
+    rows = label_table(table, lines, request, 0, find)
+    listed = read_entries(rows, replace(request, label="none"), [], find).entries
     folder = Folder(table.parent, [pictures[position] for position in sorted(listed)])
     return _read_folder(folder, replace(request, labels=request.labels or table))
 
 # %% ../../nbs/io/14_read.ipynb #785d03e5
 def _lists_pictures(path: Path, lines: list[str]) -> bool:
+    if path.name.lower() in _TABLES or suffix_of(path) in (".json", ".jsonl"):
+        return mentions_pictures(lines[:1000])
     rows = [line for line in lines[:20] if mentions_pictures([line[:1000], line[-1000:]])]
-    cells = split(rows[0], find_separator(rows)) if rows else []
-    numbers = sum(bool(re.fullmatch("[-+0-9.,eE]+", cell)) for cell in cells)
-    return bool(rows) and (path.name.lower() in _TABLES or numbers <= max(1, len(cells) / 2))
+    cells = split(rows[0], find_separator(rows, count_numbers)) if rows else []
+    return bool(rows) and count_numbers(cells) <= max(1, len(cells) / 2)
 
 # %% ../../nbs/io/14_read.ipynb #ca47ac09
 def _read_archive(folder: Folder, request: Request) -> Dataset:
@@ -203,48 +231,42 @@ def _read_archive(folder: Folder, request: Request) -> Dataset:
     return replace(found, parts=np.full(len(found.sources), names[0])) if len(parts) > 1 else found
 
 # %% ../../nbs/io/14_read.ipynb #53face4f
-def _read_file(path: Path, request: Request, content: bytes | None = None) -> Dataset:
-    own = replace(request, label="none") if request.labels else request
-    with opened(path, content) as file:
-        start = file.peek(512)
-        if is_numpy(start) and (arrays := read_numpy(file, path)):
-            return _with_files(numpy_examples(path, arrays, own), request)
-        if is_numpy(start) or is_tar(start):
-            if content is not None:
-                raise ValueError(f"{path}: is an archive inside an archive. Unpack the outer one.")
-            file.seek(0)
-            folder = unpack(path, read_rest(file, path), request.encoding)
-        elif is_idx(start):
-            images = read_idx(file, path)
-        else:
-            lines = read_lines(file, path, request.encoding)
-    if is_numpy(start) or is_tar(start):
-        return _read_archive(folder, request)
-    if is_idx(start):
+def _read_file(path: Path, request: Request, packed: bytes | None = None) -> Dataset:
+    if suffix_of(path) in _ARCHIVES:
+        if packed is not None:
+            raise ValueError(f"{path}: is an archive inside an archive. Unpack the outer one.")
+        return _read_archive(unpack(path, request.encoding), request)
+    own, content = replace(request, label="none") if request.labels else request, read_bytes(path, packed)
+    if suffix_of(path) in _NUMPY:
+        return _with_files(numpy_examples(path, read_numpy(path, content), own), request)
+    if is_idx(content):
+        images = read_idx(path, content)
         if images.ndim == 1:
             advice = "Name the file of images, and give this one as labels= (--labels)."
             raise ValueError(f"{path}: holds labels. {advice}")
-        if own.label != "none" and content is None and (beside := idx_labels_beside(path)):
+        beside = idx_labels_beside(path) if own.label != "none" and packed is None else None
+        if beside:
             request, own = replace(request, labels=beside), replace(own, label=None)
         return _with_files(array_examples(path, images, None, own), request)
+    lines = read_lines(path, content, request.encoding)
     if is_libsvm(lines):
         return _with_files(read_libsvm(path, lines, request), request)
-    if content is None and _lists_pictures(path, lines):
+    if packed is None and _lists_pictures(path, lines):
         return _read_listed(path, lines, request)
-    return _with_files(table_examples(read_table(path, lines), own), request)
+    return _with_files(table_examples(read_pixel_table(path, lines), own), request)
 
 # %% ../../nbs/io/14_read.ipynb #231740c1
 def _warn_of_misspelling(path: Path, labels: np.ndarray) -> None:
-    "Warn of a rare label that is another but for case or punctuation, or is the only text among numbers."
+    "Warn of a label that is another but for its spelling, or is the only text among numbers."
     counts = Counter(labels.tolist())
     words = [name for name in counts if not re.fullmatch("-?[0-9]+", name)]
     if len(words) == 1 and len(counts) > 2 and counts[words[0]] == 1 < np.median(list(counts.values())):
         warn(f"{path}: {words[0]!r} is a class of its own, with one image. All other labels are numbers.")
-    seen: dict[str, tuple[str, int]] = {}
-    for name, count in counts.most_common():
+    seen: dict[str, str] = {}
+    for name, _ in counts.most_common():
         plain = unicodedata.normalize("NFKC", name).casefold().strip(".,")
-        usual, usual_count = seen.setdefault(plain, (name, count))
-        if len(plain) > 1 and 4 * count <= usual_count:  # Single letters differ by case
+        usual = seen.setdefault(str(as_labels([plain])[0]), name)
+        if usual != name and (len(plain) > 1 or plain.isdigit()):  # Single letters differ by case
             warn(f"{path}: {name!r} is a class of its own. Is {usual!r} meant?")
 
 # %% ../../nbs/io/14_read.ipynb #17e14208
@@ -319,6 +341,8 @@ def checked_request(labels: Any, label: Any, image_shape: Any, groups: Any = Non
     for name in ("split", "label_pattern"):
         if not isinstance(others.get(name), str | None):
             raise ValueError(f"{name} must be text, not {others[name]!r}.")
+    if others.get("first_index") not in (None, 0, 1):
+        raise ValueError(f"first_index must be 0 or 1, not {others['first_index']!r}.")
     if labels is not None and others.get("label_pattern"):
         raise ValueError("The labels come from a file or from a pattern, not from both.")
     return Request(
@@ -335,13 +359,17 @@ def read_dataset(
     groups: str | os.PathLike[str] | None = None,  # "subfolder", a column, an array's name, or a file
     split: str | None = None,  # The part to read, such as "train" or "test", or "all"
     image_shape: tuple[int, int] | None = None,  # Of rows that are not square
+    plain: bool = False,  # Whether rows are features, whatever their length
+    first_index: int | None = None,  # Of a LIBSVM file that does not show it: 0 or 1
     encoding: str = "utf-8",  # Of text files
     grid: tuple[int, int] | None = None,  # Rows and columns, if each picture is a sheet of cells
     model: "SRMClassifier | None" = None,  # With `grid`: to turn each sheet upright, and test it
 ) -> Dataset:
     "The `images` as they are, with their `labels`, `sources` and `groups`."
     options = {"split": split, "label_pattern": label_pattern, "encoding": encoding, "grid": grid}
-    request = checked_request(labels, label, image_shape, groups, **options)
+    request = checked_request(
+        labels, label, image_shape, groups, plain=plain, first_index=first_index, **options
+    )
     if model is not None:
         from srm_nb.srm._classifier import SRMClassifier, fitted_of  # Slow to import
 

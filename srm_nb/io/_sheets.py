@@ -24,18 +24,15 @@ from srm_nb.io._files import (
     SheetsRefused,
     as_labels,
     at_line,
-    check_label,
     check_size,
     leave_out,
-    opened,
-    read_lines,
-    read_rest,
+    one_label,
+    read_bytes,
 )
 from ._folders import Folder
-from ._label_choice import one_label
-from ._label_files import read_entries, tidy_name
+from ._label_files import label_table, read_entries, tidy_name
 from ._pictures import CELL, PictureFiles, read_picture, stacked
-from ._tables import split
+from ._tables import find_separator, numbered_rows, read_lines, split
 from ._turned_sheets import Cells, turn_by_model, turns_among
 from ..pictures._cropping import resized
 from ..pictures._sheets import CELL_SIZE, Sheet, cut_sheet
@@ -57,11 +54,11 @@ def _is_header(first: list[str], others: list[list[str]], has_spare_rows: bool) 
 
 def sheet_labels(path: Path, lines: list[str], grid: tuple[int, ...]) -> list[str]:
     "The entries, row by row."
-    (rows, columns), tables = grid, []
-    for mark in (",", ";", "\t", "|", None):
-        table = {number: split(line, mark) for number, line in enumerate(lines, 1) if line.strip(" ")}
-        tables.append((np.median([len(cells) for cells in table.values()] or [0]), table))
-    table = min(tables, key=lambda each: (each[0] < min(2, columns), abs(each[0] - columns)))[1]
+    rows, columns = grid
+    mark = find_separator(lines, lambda cells: len(cells) >= columns and not any(cells[columns:]))
+    table = {
+        number: split(row, mark) for number, row in numbered_rows(path, lines, mark).items() if row.strip(" ")
+    }
     if columns == 1:  # Only here is an empty line a row
         table = {number: table.get(number, [""]) for number in range(1, len(lines) + 1)}
     numbers = list(table)
@@ -82,11 +79,7 @@ def sheet_labels(path: Path, lines: list[str], grid: tuple[int, ...]) -> list[st
             f"{at_line(path, numbers[0])}: looks like a header, which would put labels on the wrong cells. "
             f"The table must have just the sheet's {rows} rows, with separators for one that is blank."
         )
-    labels = [
-        one_label(at_line(path, number), cell) for number in numbers for cell in table[number][:columns]
-    ]
-    check_label(str(path), max(labels, key=len) or " ")
-    return labels
+    return [one_label(at_line(path, number), cell) for number in numbers for cell in table[number][:columns]]
 
 # %% ../../nbs/io/15_sheets.ipynb #8ae3cfef
 @dataclass(frozen=True)
@@ -124,8 +117,8 @@ def _pages(files: PictureFiles) -> list[Page]:
     for path in files.paths:
         if ".tif" in path.name.lower():
             # tifffile raises many types for a damaged file, which is named when it is decoded.
-            with suppress(Exception), opened(path, files.packed.get(path)) as file:
-                frames[path] = separate_pages(read_rest(file, path))
+            with suppress(Exception):
+                frames[path] = separate_pages(read_bytes(path, files.packed.get(path)))
     white = replace(files, paths=[path for path in files.paths if not frames.get(path)]).white
     pages = []
     for k, path in enumerate(files.paths):
@@ -137,8 +130,7 @@ def _pages(files: PictureFiles) -> list[Page]:
 
 # %% ../../nbs/io/15_sheets.ipynb #4d7e900f
 def _lines_of(path: Path, packed: Mapping[Path, bytes], request: Request) -> list[str]:
-    with opened(path, packed.get(path)) as file:
-        return read_lines(file, path, request.encoding)
+    return read_lines(path, read_bytes(path, packed.get(path)), request.encoding)
 
 
 def _tables(folder: Folder, pages: list[Page], grid: tuple[int, int], request: Request) -> list[list[str]]:
@@ -163,15 +155,17 @@ def _tables(folder: Folder, pages: list[Page], grid: tuple[int, int], request: R
     ]
 
 
-def _listed_labels(path: Path, lines: list[str], names: list[str], request: Request) -> list[str]:
-    "For each cell, which `names` gives within the folder."
+def _listed_labels(
+    path: Path, lines: list[str], names: list[str], request: Request
+) -> tuple[list[str], tuple[str, ...]]:
+    "For each cell, which `names` gives within the folder; and the rows that are left out."
     places = {tidy_name(name): k for k, name in enumerate(names)}
 
     def find(entry: str) -> list[int]:
         return [places.get(tidy_name(entry), -1)] if CELL.search(entry) else []
 
-    entries = read_entries(path, lines, request, names, find)
-    return [entries.get(k, {}).get("label", "") for k in range(len(names))]
+    listing = read_entries(label_table(path, lines, request, len(names), find), request, names, find)
+    return [listing.entries.get(k, {}).get("label", "") for k in range(len(names))], listing.refused()
 
 # %% ../../nbs/io/15_sheets.ipynb #10c9d62c
 def _cut(page: Page, grid: tuple[int, int], may_turn: bool) -> tuple[Sheet | None, str | None]:
@@ -262,11 +256,11 @@ def read_sheets(folder: Folder, found: Dataset, request: Request) -> Dataset:
             request.model.tested(Batch(request.model.preparation(own), own, page.name))
     places = [f"[row {row + 1}, column {column + 1}]" for row, column in np.ndindex(rows, columns)]
     names = ["/".join(folder.steps(page.path)) + page.suffix for page in pages]
-    labels = None
+    labels, refused = None, tuple[str, ...]()
     if by_cell and request.labels:
-        labels = as_labels(
-            _listed_labels(request.labels, lines, [n + p for n in names for p in places], request)
-        )
+        cells = [name + place for name in names for place in places]
+        written, refused = _listed_labels(request.labels, lines, cells, request)
+        labels = as_labels(written)
     elif labelled:
         blank = [""] * len(places)
         labels = as_labels([str(x) for _, c in read for x in (blank if c.labels is None else c.labels)])
@@ -280,6 +274,6 @@ def read_sheets(folder: Folder, found: Dataset, request: Request) -> Dataset:
         [page.name + place for page in pages for place in places],
         groups,
         None if found.parts is None else found.parts[each],
-        refused=tuple(faults),
+        refused=(*faults, *refused),
         _sheets={page.name: page for page in pages},
     )
