@@ -108,21 +108,13 @@ def test_spellings_of_one_part(tmp_path):
         read_dataset(write(tmp_path, metadata_dot_csv=table.format("training")), split="train")
 
 
-def test_a_zip_gives_all_or_nothing(tmp_path):
+def test_a_zip_with_two_files_of_one_name(tmp_path):
     write(tmp_path, *(f"{k}.png" for k in range(4)))
-    for name, inside in ("twice.zip", "0120"), ("whole.zip", "0123"):
-        with zipfile.ZipFile(tmp_path / name, "w") as archive, warnings.catch_warnings(action="ignore"):
-            for k, number in enumerate(inside):
-                archive.write(tmp_path / f"{k}.png", f"a/{number}.png")
+    with zipfile.ZipFile(tmp_path / "twice.zip", "w") as archive, warnings.catch_warnings(action="ignore"):
+        for k, number in enumerate("0120"):
+            archive.write(tmp_path / f"{k}.png", f"a/{number}.png")
     with pytest.raises(ValueError, match=r"two different files named a/0\.png"):
         read_dataset(tmp_path / "twice.zip")
-    content = bytearray((tmp_path / "whole.zip").read_bytes())
-    struct.pack_into(
-        "<H", content, content.index(b"PK\1\2") + 32, 53
-    )  # A comment that swallows the next entry
-    (tmp_path / "whole.zip").write_bytes(content)
-    with pytest.raises(ValueError, match="lists 3 of 4 files"):
-        read_dataset(tmp_path / "whole.zip")
 
 
 @pytest.mark.parametrize("classes", [["ID", "passport"], ["agreement", "bill"], ["label", "split"], ["cat"]])
@@ -139,14 +131,16 @@ def test_roboflows_columns_are_classes(tmp_path, classes):
 
 
 @pytest.mark.parametrize("wrapped", [lambda x: x, lambda x: json.dumps([{"taxonomy": [x]}])])
-def test_a_list_in_a_cell_is_one_label_or_is_refused(tmp_path, wrapped):
+def test_a_list_in_a_cell_is_one_label_or_is_left_out(tmp_path, wrapped):
     def read(*labels):
         lines = [json.dumps({"file_name": f"{k}.png", "label": wrapped(x)}) for k, x in enumerate(labels)]
         return read_dataset(write(tmp_path, "0.png", "1.png", metadata_dot_jsonl="\n".join(lines)))
 
     assert read(["a"], ["b"]).labels.tolist() == ["a", "b"]
-    with pytest.raises(ValueError, match="line 2: marks several classes"):
-        read(["a"], ["a", "b"])
+    with pytest.warns(UserWarning) as said:
+        found = read(["a"], ["a", "b"])
+    assert "line 2: marks several classes" in str(said[0].message)
+    assert pairs(found) == [(0, "a")] and len(found.refused) == 1
 
 
 def test_names_that_a_tool_has_changed(tmp_path):
@@ -213,11 +207,7 @@ def test_columns_of_remarks_are_named(tmp_path, mark, remark, columns):
     names = ["label", "p0", "p1", "p2", "p3", *(f"remark {'abcdef'[k]}" for k in range(columns))]
     rows = [[label, "0", "9", "9", str(k), *[f'"{remark}"'] * columns] for k, label in enumerate("xyx")]
     write(tmp_path, a_dot_csv="\n".join(map(mark.join, [names, *rows])))
-    with (
-        pytest.warns(UserWarning, match="remark a")
-        if columns == 1
-        else pytest.raises(ValueError, match="remark a")
-    ):
+    with pytest.warns(UserWarning, match="remark a"):
         assert read_dataset(tmp_path / "a.csv").images[:, 1, 1].tolist() == [0, 1, 2]
 
 

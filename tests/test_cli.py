@@ -85,6 +85,7 @@ def test_tables_with_and_without_labels(tmp_path, digits, capsys):
     rows = pd.DataFrame(images[:, :, :15].reshape(80, -1))
     rows.assign(label=labels)[::2].to_csv(tmp_path / "train.csv")
     rows.assign(label=np.r_[0, 7, labels[2:]])[1::2].to_csv(tmp_path / "test.csv", index=False, header=False)
+    test = tmp_path / "test.csv", "--label=last"
     rows[1:2].assign(id="first").to_csv(tmp_path / "new.csv", index=False)
     model = tmp_path / "model.npz"
     assert run(capsys, "fit", tmp_path / "train.csv", "--out", model, "--image-shape", "16x15")[0] == 0
@@ -92,8 +93,8 @@ def test_tables_with_and_without_labels(tmp_path, digits, capsys):
         "first",
         "0",
     ]
-    assert table(run(capsys, "predict", model, tmp_path / "test.csv")[1])["source"][2].endswith("test.csv:3")
-    _, out, err = run(capsys, "evaluate", model, tmp_path / "test.csv")
+    assert table(run(capsys, "predict", model, *test)[1])["source"][2].endswith("test.csv:3")
+    _, out, err = run(capsys, "evaluate", model, *test)
     assert "1 of 40 images" in out and "2.5% (95% interval 0.4% to 12.9%)" in out and "no class '7'" in err
     Image.new("L", (50, 30)).save(tmp_path / "other.png")
     assert "is 30x50 pixels, where 16x15" in run(capsys, "predict", model, tmp_path / "other.png")[2]

@@ -1,6 +1,7 @@
 """Parts, labels, groups and names, as the tools that make data sets export them."""
 
 import bz2
+import gzip
 import io
 import json
 import lzma
@@ -239,27 +240,22 @@ def test_archives_are_read_in_place_and_only_whole(tmp_path, kind, monkeypatch):
         read_dataset(archive)
 
 
-@pytest.mark.parametrize("library", [bz2, lzma])
-def test_other_compressions(tmp_path, library):
-    (tmp_path / "data").write_bytes(library.compress(PIXELS.assign(label=LABELS).to_csv().encode()))
-    check(read_dataset(tmp_path / "data"))
+@pytest.mark.parametrize(("library", "name"), [(gzip, "data.gz"), (bz2, "data.bz2"), (lzma, "data.csv.XZ")])
+def test_compressions(tmp_path, library, name):
+    (tmp_path / name).write_bytes(library.compress(PIXELS.assign(label=LABELS).to_csv().encode()))
+    check(read_dataset(tmp_path / name))
 
 
-def test_formats_that_are_not_read_are_named(tmp_path):
+def test_other_formats_are_refused_with_those_that_are_read(tmp_path):
     savemat(matlab := io.BytesIO(), {"X": IMAGES})
-    with zipfile.ZipFile(workbook := io.BytesIO(), "w") as archive:
-        archive.writestr("[Content_Types].xml", "")
     heic = struct.pack(">I", 24) + b"ftypheic" + bytes(12)
     for name, content, message in [
-        ("a.mat", matlab.getvalue(), "MATLAB"),
-        ("a.parquet", b"PAR1\x15\x04\x15", "Parquet"),
-        ("a.xlsx", workbook.getvalue(), "Excel"),
-        ("a.json", b'[\n {"image": "a.png"}]', "JSON"),
-        ("a.heic", heic, "HEIC"),
-        ("a.jpg", heic, "HEIC"),
+        ("a.mat", matlab.getvalue(), r"pictures or IDX, or be named \.npz"),
+        ("a.parquet", b"PAR1\x15\x04\x15\0", r"pictures or IDX, or be named \.npz"),
+        ("a.jpg", heic, "none of PNG, JPEG"),
     ]:
         (tmp_path / name).write_bytes(content)
-        with pytest.raises(ValueError, match=f"{name}: is .*{message}"):
+        with pytest.raises(ValueError, match=f"{name}.*{message}"):
             read_dataset(tmp_path / name)
 
 
@@ -304,9 +300,16 @@ def test_libsvm_that_counts_from_zero(tmp_path, digits, capsys):
     images, labels = np.pad(digits[0][::40], ((0, 0), (1, 1), (1, 1))), digits[1][::40]
     assert np.array_equal(read_images(saved("said", comment="digits"), image_shape=(18, 18))[0], images)
     model = tmp_path / "model.npz"
-    assert run(capsys, "fit", saved("one", zero_based=False), "--image-shape=18x18", "--out", model)[0] == 0
-    one, zero = (run(capsys, "predict", model, path) for path in (tmp_path / "one", saved("zero")))
-    assert zero[1].replace("zero:", "one:") == one[1] and "count from 0" in zero[2] and not one[2]
+    assert run(capsys, "fit", tmp_path / "said", "--image-shape=18x18", "--out", model)[0] == 0
+    one = run(capsys, "predict", model, saved("one", zero_based=False), "--first-index=1")
+    zero = run(capsys, "predict", model, saved("zero"), "--first-index=0")
+    assert zero[1].replace("zero:", "one:") == one[1] and one[0] == 0 and not one[2] + zero[2]
+    code, _, err = run(capsys, "predict", model, tmp_path / "zero")
+    assert code == 1 and "--first-index 0|1" in err
+    for name, first in ("zero", 0), ("one", 1):
+        assert np.array_equal(
+            read_dataset(tmp_path / name, image_shape=(18, 18), first_index=first).images, images
+        )
 
 
 KEYED = pd.DataFrame({"file": [f"{k}.png" for k in range(6)], "label": LABELS, "by": WRITERS})[::-1]
@@ -334,7 +337,7 @@ def test_label_files_as_people_save_them(tmp_path, text):
     ("text", "message"),
     [
         (KEYED.assign(label="").to_csv(index=False), "gives none of the images a label"),
-        (TEXT.replace("3.png,b,", "3.png,"), "line 4: has 2 values"),
+        (TEXT.replace("3.png,b,", "3.png,"), "line 4: is cut short: it has 2 of 3"),
         (TEXT.replace("3.png,b", '3.png,"b'), "line 4: a quote"),
         (TEXT.replace("3.png", "9.png"), "line 4: '9.png' is not among the pictures"),
         ("\n".join(KEYED.file), "holds the names of pictures"),

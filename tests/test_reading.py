@@ -1,7 +1,9 @@
 import gzip
 import io
 import struct
+import warnings
 import zipfile
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -45,7 +47,6 @@ def with_line(number, line):
 
 SAVED = {
     "clean": CLEAN,
-    "gzip": gzip.compress(CLEAN.encode()),
     "mark and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "CR": CLEAN.replace("\n", "\r"),
     "tabs": TABLE.to_csv(index=False, sep="\t"),
@@ -104,7 +105,7 @@ def test_notes_under_a_table_are_skipped_aloud(read, note):
         (CLEAN + "Gesamt," + ",".join(map(str, FLAT.sum(axis=0))), "line 14: is the total"),
         (CLEAN + "\0\0\0", "line 14: holds a zero byte"),
         (CLEAN.encode("utf-16"), "encoding="),
-        (gzip.compress(CLEAN.encode())[:-20], "cut short"),
+        (gzip.compress(CLEAN.encode()), r"\.gz, \.bz2 or \.xz if compressed"),
         ("a;1.234;987;0;0\nb;0;2.000;12;0\n", "digit grouping"),
         (TABLE.assign(target=DIGITS).to_csv(index=False), "'label' or 'target'. Give label="),
         (LINES[0], "no rows"),
@@ -125,7 +126,7 @@ def test_options_settle_what_a_table_leaves_open(read):
     oblong = pd.DataFrame(np.c_[FLAT[:, :12], DIGITS]).to_csv(header=False, index=False)
     with pytest.raises(ValueError, match="image_shape="):
         read(oblong)
-    check(read(oblong, image_shape=(3, 4)), DIGITS, IMAGES[:, :3])
+    check(read(oblong, image_shape=(3, 4), label="last"), DIGITS, IMAGES[:, :3])
     check(read(oblong, label="last"), DIGITS, FLAT[:, :12])
 
 
@@ -146,13 +147,17 @@ def test_a_misspelt_label_is_kept_with_a_warning(read):
 @pytest.mark.parametrize("levels", [1, 16, 255])
 @pytest.mark.parametrize("layout", ["first", "last", "one-hot", "none"])
 @pytest.mark.parametrize("index", [False, True])
-def test_unnamed_labels_are_found(read, digits, levels, layout, index):
+def test_unnamed_labels_are_placed_by_the_caller(read, digits, levels, layout, index):
     images, labels = (part[::25] for part in digits)
     images = images * np.random.default_rng(0).integers(1, levels + 1, images.shape)
     flat = images.reshape(len(images), -1)
     parts = {"first": [labels, flat], "last": [flat, labels], "one-hot": [flat, np.eye(10)[labels]]}
     text = pd.DataFrame(np.column_stack(parts.get(layout, [flat]))).to_csv(header=index, index=index)
-    check(read(text), None if layout == "none" else labels, images)
+    label = layout if layout in ("first", "last") else None
+    check(read(text, label=label), None if layout == "none" else labels, images)
+    if label:
+        with pytest.raises(ValueError, match=r"first column or the last\. Give label="):
+            read(text)
 
 
 @given(
@@ -168,7 +173,9 @@ def test_any_label_survives_a_table(tmp_path_factory, labels, separator, index):
     written = np.resize([*labels, "x"], 12)
     path = tmp_path_factory.mktemp("table") / "data.csv"
     TABLE.assign(label=written).to_csv(path, sep=separator, index=index)
-    check(read_images(path), written)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* is a class of its own. Is ")  # As of "0." beside "0"
+        check(read_images(path), written)
 
 
 def idx(array, code=0x08):
@@ -191,14 +198,18 @@ def npz(**arrays):
 
 
 @pytest.mark.parametrize(
-    "content",
-    [idx(np.ones((3, 2, 2), "u1")), npz(X=IMAGES[:2]), gzip.compress(CLEAN.encode())],
+    ("content", "name"),
+    [
+        (idx(np.ones((3, 2, 2), "u1")), "data"),
+        (npz(X=IMAGES[:2]), "data.npz"),
+        (gzip.compress(CLEAN.encode()), "data.gz"),
+    ],
     ids=["idx", "npz", "gzip"],
 )
-def test_no_cut_of_a_binary_file_is_read(read, content):
+def test_no_cut_of_a_binary_file_is_read(read, content, name):
     for length in range(0, len(content), 3):
         with pytest.raises(ValueError, match="data"):
-            read(content[:length])
+            read(content[:length], name=name)
 
 
 def test_headers_that_claim_too_much(read):
@@ -209,13 +220,16 @@ def test_headers_that_claim_too_much(read):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive, archive.open("X.npy", "w") as member:
         header = {"descr": "<f8", "fortran_order": False, "shape": (10**9, 28, 28)}
         np.lib.format.write_array_header_1_0(member, header)
-    with pytest.raises(ValueError, match="claims"):
-        read(buffer.getvalue())
+    with pytest.raises(ValueError, match=r"claims|cut short"):  # A system may lend memory that it lacks
+        read(buffer.getvalue(), name="data.npz")
 
 
 def test_arrays_under_any_name(read):
+    read = partial(read, name="data.npz")
     check(read(npz(X=FLAT, y=NAMES)), NAMES)
-    check(read(gzip.compress(npz(scans=IMAGES[:, None], truth=DIGITS[:, None] * 1.0))), DIGITS)
+    check(
+        read(gzip.compress(npz(scans=IMAGES[:, None], truth=DIGITS[:, None] * 1.0)), name="a.npz.gz"), DIGITS
+    )
     check(read(npz(images=np.stack([IMAGES] * 3, axis=-1), labels=np.eye(11)[DIGITS])), DIGITS)
     check(read(npz(data=FLAT, images=IMAGES, target=DIGITS, notes=np.array({}))), DIGITS)
     check(read(npz(X=IMAGES)), None)

@@ -256,12 +256,15 @@ def test_bad_features_and_views_are_named(options, message):
         SRMClassifier(**options).fit(DIGITS[TRAIN], LABELS[TRAIN])
 
 
-@pytest.mark.parametrize("arguments", [[], ["--plain"]])
-def test_embeddings_are_not_taken_for_pictures(arguments, tmp_path, capsys):
+@pytest.mark.parametrize("mixed", [True, False])
+def test_embeddings_are_not_taken_for_pictures(mixed, tmp_path, capsys):
     rows = DIGITS[TRAIN].reshape(100, -1)
-    rows = rows if arguments else rows @ np.random.default_rng(0).normal(size=(256, 256))
+    rows = rows @ np.random.default_rng(0).normal(size=(256, 256)) if mixed else rows
     np.savez(data := tmp_path / "rows.npz", X=rows, y=LABELS[TRAIN])
-    assert main(["fit", str(data), "--out", str(tmp_path / "model.npz"), *arguments]) == 0
+    fit = ["fit", str(data), "--out", str(tmp_path / "model.npz")]
+    if mixed:
+        assert main(fit) == 1 and "--plain" in capsys.readouterr().err
+    assert main([*fit, "--plain"]) == 0
     assert main(["evaluate", str(tmp_path / "model.npz"), str(data)]) == 0
     assert "256 plain features" in capsys.readouterr().out
-    assert read_images(data)[0].shape == (100, 16, 16)
+    assert read_images(data, image_shape=(16, 16))[0].shape == (100, 16, 16)
