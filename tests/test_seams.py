@@ -180,7 +180,7 @@ def test_the_folder_its_arrays_and_dask_give_one_model(make, side, frame, tmp_pa
     for images in (da.from_array(data.images, chunks=(5, 100, side)), data.images):
         model = SRMClassifier().fit(images, data.labels)
         np.testing.assert_allclose(
-            load_model(file).decision_function(new), model.decision_function(new), atol=1e-7
+            load_model(file).decision_function(new), model.decision_function(new), atol=1e-9
         )
     assert model.image_shape_ == frame and summary(model)["Data"] in capsys.readouterr().out
 
