@@ -21,15 +21,17 @@ def save_tiffs(folder, pictures, labels, **options):
 
 
 def test_grades_of_grain_under_uneven_light(tmp_path):
+    def photographs():
+        grain = np.array(
+            [ndimage.gaussian_filter(rng.normal(size=(48, 48)), 0.6 * 1.5**grade) for grade in grades]
+        )
+        grain /= grain.std(axis=(1, 2), keepdims=True)
+        return grain * rng.uniform(10, 30, (90, 1, 1)) + rng.uniform(90, 160, (90, 1, 1))
+
     rng, grades = np.random.default_rng(0), np.arange(90) % 3
-    grain = np.array(
-        [ndimage.gaussian_filter(rng.normal(size=(48, 48)), 0.6 * 1.5**grade) for grade in grades]
-    )
-    X = grain / grain.std(axis=(1, 2), keepdims=True) * rng.uniform(10, 30, (90, 1, 1)) + rng.uniform(
-        90, 160, (90, 1, 1)
-    )
-    model = SRMClassifier().fit(X[:45], grades[:45])
-    assert model.score(X[45:], grades[45:]) > 0.97 and model.suspects_.empty
+    X, more = photographs(), photographs()
+    model = SRMClassifier().fit(np.r_[X[:45], more[:45]], grades)
+    assert model.score(X[45:], grades[45:]) == 1 and model.suspects_.empty
     save_model(model, tmp_path / "model.npz")
     assert np.array_equal(load_model(tmp_path / "model.npz").predict_proba(X), model.predict_proba(X))
 
