@@ -37,19 +37,22 @@ def test_grades_of_grain_under_uneven_light(tmp_path):
 
 
 def test_the_search_finds_the_symmetry_and_a_6_is_no_9(digits):
-    large, rng = (
-        np.pad(np.kron(digits[0][::10], np.ones((2, 2))), ((0, 0), (7, 7), (7, 7))),
-        np.random.default_rng(0),
-    )
+    def enlarged(images):
+        return np.pad(np.kron(images, np.ones((2, 2))), ((0, 0), (7, 7), (7, 7)))
+
+    def with_nines(sixes):
+        return np.concatenate([sixes, sixes[:, ::-1, ::-1]]), np.repeat([6, 9], len(sixes))
+
+    large, rng = enlarged(digits[0][::10]), np.random.default_rng(0)
     rows = np.flatnonzero(np.isin(labels := digits[1][::10], [0, 1, 3, 4]))
     turned = np.array([ndimage.rotate(x, rng.uniform(0, 360), reshape=False, order=1) for x in large[rows]])
     model = SRMClassifier().fit(turned[::2], labels[rows][::2])
     assert (
         model.best_params_["symmetry"] == "rotations" and model.score(turned[1::2], labels[rows][1::2]) > 0.85
     )
-    X, y = np.concatenate([sixes := large[labels == 6], sixes[:, ::-1, ::-1]]), np.repeat([6, 9], 20)
-    model = SRMClassifier().fit(X[::2], y[::2])
-    assert model.best_params_["symmetry"] == "none" and model.score(X[1::2], y[1::2]) > 0.8
+    sixes = enlarged(digits[0][digits[1] == 6])
+    model = SRMClassifier().fit(*with_nines(sixes[1::5]))
+    assert model.best_params_["symmetry"] == "none" and model.score(*with_nines(sixes[::5])) == 1
 
 
 @pytest.mark.filterwarnings("ignore:The images")
