@@ -106,6 +106,7 @@ website:
               - trust/03_suspects.ipynb
               - capacity/09_groups.ipynb
               - capacity/16_one_decay.ipynb
+              - trust/10_alignment.ipynb
               - trust/04_near_copies.ipynb
               - trust/05_few_examples.ipynb
               - capacity/13_leverage.ipynb

@@ -77,6 +77,27 @@ def _turned(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.asarray(ndimage.rotate(shifted, rng.uniform(-10, 10), reshape=False, order=1, mode="nearest"))
 
 
+def augmented(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Mirrored half of the time, turned by up to 15 degrees, and up to 30% brighter."""
+    image = np.asarray(image, float)[:, :: rng.choice([1, -1])]
+    turned = ndimage.rotate(image, rng.uniform(-15, 15), reshape=False, order=1, mode="nearest")
+    return np.asarray(np.minimum(turned * rng.uniform(1, 1.3), 255), np.uint8)
+
+
+def flanges(rng: np.random.Generator, count: int, side: int = 64) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct parts from one mould, at any angle under one camera. Every other one has a pit."""
+    across = np.linspace(-1, 1, side)
+    pictures, pitted = [], np.arange(count) % 2
+    for has_pit in pitted:
+        plane = (across + 1j * across[:, None] + rng.normal(0, 0.025, 2) @ [1, 1j]) * 1j ** rng.uniform(0, 4)
+        holes = np.abs(plane[..., None] - 0.67 * np.exp(1j * np.pi / 3 * np.arange(6))).min(axis=2) - 0.08
+        inside = np.minimum.reduce([0.85 - np.abs(plane), np.abs(plane) - 0.25, holes])
+        pit = 0.06 - np.abs(plane - rng.uniform(0.35, 0.5) * 1j ** rng.uniform(0, 4))
+        metal, dent = np.clip(0.5 + side / 2 * np.array([inside, pit]), 0, 1)
+        pictures.append(40 + rng.uniform(120, 150) * metal - 90 * has_pit * dent)
+    return np.array(pictures) + rng.normal(0, 3, (count, side, side)), pitted
+
+
 def with_copies(
     pool: Pool, rng: np.random.Generator, count: int, n_classes: int, turned: bool = False
 ) -> Measured:

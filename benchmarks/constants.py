@@ -58,9 +58,10 @@ CONSTANTS: dict[str, list[tuple[str, str, Any, Any]]] = {
         ("srm/_candidates", "SOUND_GAMMA", 0.01, 0.04),
     ],
     "copies": [
-        ("trust/_near_copies", "_SHARP", 0.2, 0.8),
+        ("trust/_near_copies", "_MATCHING", 0.075, 0.3),
+        ("trust/_near_copies", "_CLEAR", 0.3, 0.8),
         ("trust/_near_copies", "_LOOSE", 0.4, 0.85),
-        ("trust/_near_copies", "_CLOSE", 0.15, 0.6),
+        ("trust/_near_copies", "_RESAMPLING", 0.05, 0.2),
         ("trust/_near_copies", "_NOTABLE", 0.05, 0.2),
     ],
 }

@@ -114,7 +114,7 @@ def test_a_scale_bar_changes_no_answer(digits):
     assert np.mean(without != with_bar) <= 0.02 and np.mean(with_bar == labels[1::2]) > 0.85
 
 
-def test_a_background_that_tells_the_class_is_named_and_can_be_ignored(digits):
+def test_a_background_that_tells_the_class_is_named_and_ignored(digits):
     rng, ink, labels = (
         np.random.default_rng(0),
         np.pad(digits[0][:400:4], ((0, 0), (5, 5), (5, 5))),
@@ -123,9 +123,8 @@ def test_a_background_that_tells_the_class_is_named_and_can_be_ignored(digits):
     papers = np.array([[240, 240, 240], [240, 228, 200]])[:, None, None, None]
     white, cream = papers * rng.uniform(0.9, 1, (100, 1, 1, 1)) * (1 - 0.8 * ink[..., None])
     leaking, swapped = (np.where(labels[:, None, None, None] == k, white, cream) for k in (0, 1))
-    with pytest.warns(UserWarning, match="background alone tells the classes"):
-        SRMClassifier().fit(leaking[::2], labels[::2])
-    model = SRMClassifier(views="upright + centred").fit(leaking[::2], labels[::2])
+    with pytest.warns(UserWarning, match="background alone.*only the shapes of the marks"):
+        model = SRMClassifier().fit(leaking[::2], labels[::2])
     assert model.score(swapped[1::2], labels[1::2]) > 0.9
 
 

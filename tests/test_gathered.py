@@ -40,25 +40,26 @@ def test_copies_saved_again_are_held_out_together(padded, local, step):
     assert twice.score(*new) == pytest.approx(once.score(*new), abs=0.03)
 
 
-def test_frames_of_one_object_get_a_warning_and_no_certificate(padded):
+def test_frames_of_a_turning_object_are_held_out_together(padded):
     X, y = (part[::67] for part in padded)
     frames = np.concatenate(
         [ndimage.rotate(X, angle, (1, 2), reshape=False, order=1) for angle in range(-30, 31, 5)]
     )
-    with pytest.warns(UserWarning, match="too hopeful.*Give groups="):
-        SRMClassifier(normalise=True, beta=2, compression=1).fit(frames, np.tile(y, 13))
-    with pytest.raises(ValueError, match="near copies"):
-        certify(frames, np.tile(y, 13))
+    found = SRMClassifier(normalise=True, beta=2, compression=1).fit(frames, np.tile(y, 13))
+    assert certify(frames, np.tile(y, 13)).trials <= 30
     grouped = SRMClassifier(normalise=True, beta=2, compression=1).fit(
         frames, np.tile(y, 13), groups=np.arange(390) % 30
     )
     assert grouped.error_estimate_ > grouped.known_group_error_
+    assert found.error_interval_ == pytest.approx(grouped.error_interval_, abs=0.03)
 
 
 def test_copies_of_one_image_a_class_get_a_warning(padded):
     X, y = (part[::200] for part in padded)
     with pytest.warns(UserWarning, match="too hopeful"):
         SRMClassifier().fit(np.r_[X, list(map(as_jpeg, X))], np.r_[y, y])
+    with pytest.raises(ValueError, match="near copies"):
+        certify(np.r_[X, list(map(as_jpeg, X))], np.r_[y, y])
 
 
 def test_copies_in_a_set_too_large_to_link_get_a_warning(monkeypatch):

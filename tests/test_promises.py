@@ -78,7 +78,7 @@ def test_repeats_and_unseen_pictures_each_have_their_error():
     assert summary(model)["Repeats"].startswith("0.0% error on exact repeats")
 
 
-def test_copies_that_were_turned_far_stretch_the_interval():
+def test_copies_that_were_turned_far_are_held_out_together():
     def turned(count):  # Classes that vary as much as cursive script does
         fields = prototypes[np.arange(count) % 5] + 1.5 * rng.normal(size=(count, 20, 20))
         shapes = np.pad(ndimage.gaussian_filter(fields, (0, 1.5, 1.5)).clip(0), ((0, 0), (4, 4), (4, 4)))
@@ -86,8 +86,9 @@ def test_copies_that_were_turned_far_stretch_the_interval():
         return np.concatenate(copies), np.tile(np.arange(count) % 5, 3)
 
     prototypes = (rng := np.random.default_rng(0)).normal(size=(5, 20, 20))
-    with pytest.warns(UserWarning, match="near copies.*held out together"):
-        model = SRMClassifier().fit(*turned(50))
+    X, y = turned(50)
+    model, told = SRMClassifier().fit(X, y), SRMClassifier().fit(X, y, groups=np.arange(150) % 50)
+    assert model.error_interval_ == pytest.approx(told.error_interval_)
     with warnings.catch_warnings(action="ignore"):
         assert 0.05 < 1 - model.score(*turned(200)) < model.error_interval_[1]
 

@@ -16,80 +16,46 @@ from ..capacity._examples import Examples, distinct_examples, is_blind
 from ..capacity._grid import Grid
 from ..capacity._hold_outs import Residuals
 from ..capacity._learner import Learnt
-from ..capacity._search import Choice, comparison_sample, joined, search
+from ..capacity._search import Choice, search
 from ..capacity._spectrum import class_targets
 from ..engine._budget import BUDGET
 from ..engine._warnings import warn
 from ..kernels._kernel import Inputs
-from ..kernels._paper_kernel import Polynomial
 from ..labelling._sample import Sample
 from ..pictures._cropping import Crop
 from ..pictures._pictures import Pictures
 from ..pictures._preparation import Preparation, prepare
+from ..pictures._surroundings import are_strokes, tells_the_class
 from ._arrays import check_groups, check_labels
 from ._batches import with_scale_of
-from ._candidates import Given, grid_for, parts_for, plain_grid, warn_at_edges
+from ._candidates import Given, grid_for, of_ink_alone, parts_for, plain_grid, warn_at_edges
 from ._fitted import Fitted
 from ._pool import Pool, take_pool, taught, usable
 from ._records import Evidence, HeldOutOutputs, PoolRecord, SearchRecord
-from ..trust._assessment import Assessment, assess, with_clusters
+from ..trust._assessment import Assessment, assess, held_out_of
 from ..trust._error_estimate import VARIANCE_INFLATION, effective_size
 from ..trust._familiarity import Novelty
-from ..trust._near_copies import NearCopies, clusters_under, copies_under, find_near_copies
+from ..trust._near_copies import clusters_of, find_near_copies
 from ..trust._probabilities import Predictions, probabilities
 
 # %% ../../nbs/srm/06_training.ipynb #fb6a771e
-_GIVE_GROUPS = "Give groups= (--groups), with one group for each original, object or writer"
-
-
-def _clusters(choice: Choice) -> np.ndarray | None:
-    features, examples = choice.learnt.features, choice.learnt.examples
-    if len(examples) > BUDGET.compared or len(examples.X.shape) == 1:
-        return None
-    if features.explicit or features.n_outputs < len(examples):
-        features = features.against(examples.X.loaded(examples.rows))
-    return clusters_under(features, examples.labels)
-
-
-def _by_clusters(choice: Choice, given: Given) -> Choice:
-    "The choice, unless its kernel won only by recognising copies."
-    examples, clusters = choice.learnt.examples, _clusters(choice)
-    grid = grid_for(given, examples)
-    if clusters is None or len(grid.kernels) == 1 or is_blind(grouped := replace(examples, groups=clusters)):
-        return choice
-    other = search(grid_for(given, grouped), grouped)
-    if (kernel := other.learnt.features.kernel) == choice.learnt.features.kernel:
-        return choice
-    final = search(replace(grid, kernels={kernel: ()}, automatic=False), examples)
-    return replace(final, table=joined([other.table, final.table]), row=len(other.table) + final.row)
-
-
-def _doubted(choice: Choice, assessment: Assessment, has_pool: bool) -> Assessment:
-    "With a warning about copies that could not be linked."
-    figure = ""
-    if not has_pool and (clusters := _clusters(choice)) is not None:
-        assessment, error = with_clusters(choice, assessment, clusters)
-        if not np.isnan(error):
-            figure = f" With similar images held out together it is {error:.0%}, which the interval includes."
+def _grouped(given: Given, examples: Examples, has_pool: bool) -> Examples:
+    "The examples, with the groups that their pictures show."
+    copies = find_near_copies(examples, plain_grid(given, examples.X.shape).kernels)
+    examples = replace(examples, groups=copies.groups)
+    if not copies.doubtful:
+        return examples
+    clustered = replace(examples, groups=None if has_pool else clusters_of(examples))
+    if clustered.groups is None or is_blind(clustered):
+        effect = "so the error estimate is probably too hopeful for new objects"
+    else:
+        examples = clustered
+        effect = "so similar images were held out together. The error estimate may still be too hopeful"
     warn(
-        "Many images look like near copies of others, such as shifted copies or frames of one object, so the "
-        f"error estimate is probably too hopeful for new objects.{figure} {_GIVE_GROUPS}."
+        f"Many images look like near copies of others, such as frames of one object, {effect}. "
+        "Give groups= (--groups), with one group for each original, object or writer."
     )
-    return assessment
-
-
-def _warn_if_background_tells(examples: Examples) -> None:
-    if "background" not in examples.X.arrays or len(examples) < 20 or is_blind(examples):
-        return
-    some = comparison_sample(examples, BUDGET.race[0][0])
-    choice = search(Grid({Polynomial(Inputs("background"), 2): ()}, gammas=[1e-4]), some)
-    error, guessing = choice.table["loo_error"].min(), 1 - np.bincount(some.labels, some.shares).max()
-    if error < guessing / 3:
-        warn(
-            f"The background alone tells the classes, with {error:.0%} error. If that is an accident of how "
-            "the pictures were gathered, the estimate does not hold. To read only the ink, give "
-            "views='upright + centred' (--views)."
-        )
+    return examples
 
 
 def _warn_of_thin_evidence(examples: Examples, classes: np.ndarray, grouped: bool) -> None:
@@ -108,6 +74,35 @@ def _warn_of_thin_evidence(examples: Examples, classes: np.ndarray, grouped: boo
         if len(alone := np.unique(examples.labels[examples.sources_of_class() == 1])):
             names = ", ".join(map(repr, classes[alone[:5]].tolist())) + ", ..." * (len(alone) > 5)
             warn(f"The estimate leaves out the classes that occur in only one group: {names}.")
+
+# %% ../../nbs/srm/06_training.ipynb #fbca6048
+def _background_tells(examples: Examples) -> bool:
+    if "background" not in examples.X.arrays:
+        return False
+    some = examples.first(BUDGET.compared)
+    if some.groups is not None:  # The pictures of one object or page are no independent evidence
+        _, first = np.unique(some.groups * some.n_classes + some.labels, return_index=True)
+        some = some.where(np.isin(np.arange(len(some)), first))
+    return tells_the_class(some.inputs(Inputs("background")), some.labels)
+
+
+def _candidates(given: Given, examples: Examples) -> Grid:
+    grid = grid_for(given, examples)
+    if not _background_tells(examples):
+        return grid
+    of_ink, frames = of_ink_alone(grid), examples.X.loaded(examples.first(50).rows).part("frame")
+    if of_ink.kernels and "features" not in examples.X.arrays and are_strokes(frames):
+        warn(
+            "The background alone tells the classes, so only the shapes of the marks are read. If colour is "
+            "meant to count, give views='(upright + centred) * (1 + colour)' (--views)."
+        )
+        return of_ink
+    warn(
+        "The background alone tells the classes, better than chance. If that is an accident of how the "
+        "pictures were gathered, the estimate does not hold. To read only the shapes, give "
+        "views='upright + centred' (--views)."
+    )
+    return grid
 
 # %% ../../nbs/srm/06_training.ipynb #c1cea4c0
 def _record(choice: Choice, given: Given, preparation: Preparation) -> SearchRecord:
@@ -166,28 +161,23 @@ _LANDMARKS_USED = (
 )
 
 
-def _searched(given: Given, examples: Examples) -> Choice:
-    choice = search(grid_for(given, examples), examples)
-    if examples.groups is None and (groups := copies_under(choice.learnt.features, examples)) is not None:
-        examples = replace(examples, groups=groups)
-        choice = search(grid_for(given, examples), examples)
+def _selected(given: Given, examples: Examples) -> Choice:
+    choice = search(_candidates(given, examples), examples)
     warn_at_edges(given, choice.table.iloc[choice.row])
     if not (choice.learnt.exact or given["n_landmarks"]):
         warn(_LANDMARKS_USED.format(len(examples), choice.learnt.features.n_outputs))
     return choice
 
 
-def _for_pool(choice: Choice, given: Given, pool: Pool) -> tuple[Choice, Assessment, PoolRecord]:
-    follower = better.learnt if (better := taught(choice, given, pool)) else None
-    assessment = assess(choice, pool.pictures, follower)
-    outputs = (follower or choice.learnt).on_pool(pool.pictures)
+def _pool_record(pool: Pool, winner: Learnt, follower: Learnt | None, assessment: Assessment) -> PoolRecord:
+    outputs = (follower or winner).on_pool(pool.pictures)
     chances = probabilities(outputs, assessment.sharpness)
     record = PoolRecord(
         assessment.drawn, outputs[:0], None, None, chances.argmax(axis=1), chances.max(axis=1)
     )
     if follower:
-        record = replace(record, outputs=outputs, rows=pool.rows, features=follower.features)
-    return better or choice, assessment, record
+        return replace(record, outputs=outputs, rows=pool.rows, features=follower.features)
+    return record
 
 # %% ../../nbs/srm/06_training.ipynb #e27f2a35
 def prepared_for(given: Given, X: Any, examples: int | None = None) -> tuple[Preparation, Pictures]:
@@ -213,38 +203,32 @@ def train(
     group_names, groups = (None, None) if groups is None else check_groups(groups, weights)
     examples, example_of_row = distinct_examples(pictures, labels, weights, seed, groups)
     preparation = with_scale_of(preparation, examples)
-    copies = NearCopies()
     if groups is None:
-        copies = find_near_copies(examples, plain_grid(given, pictures.shape).kernels)
-        examples = replace(examples, groups=copies.groups)
+        examples = _grouped(given, examples, has_pool=unlabelled is not None)
     _warn_of_thin_evidence(examples, classes, groups is not None)
-    _warn_if_background_tells(examples)
     pool = None if unlabelled is None else take_pool(preparation, unlabelled, examples, seed)
 
-    choice = _searched(given, examples)
-    if copies.doubtful and pool is None:  # A pool shows that the same objects will come again
-        choice = _by_clusters(choice, given)
-    examples, assessment, pool_record = choice.learnt.examples, assess(choice), None
-    if copies.doubtful:
-        assessment = _doubted(choice, assessment, pool is not None)
-    served = preparation.serving([view.inputs.part for view in choice.learnt.features.kernel.views])
-    novelty = Novelty.of(choice.learnt, assessment.outputs, preparation.pixel_scale)
-    sample = Sample.of(choice.learnt, served.parts)
-    if pool and (pool := usable(pool, served, None if is_blind(examples) else novelty)):
-        choice, assessment, pool_record = _for_pool(choice, given, pool)
+    choice = _selected(given, examples)
+    winner, of_winner = choice.learnt, held_out_of(choice.learnt)
+    served = preparation.serving([view.inputs.part for view in winner.features.kernel.views])
+    novelty = Novelty.of(winner, of_winner.outputs, preparation.pixel_scale)
+    pool = usable(pool, served, None if is_blind(examples) else novelty) if pool else None
+    better = taught(choice, given, pool) if pool else None
+    final, follower = (better, better.learnt) if better else (choice, None)
 
+    assessment = assess(choice, pool.pictures if pool else None, follower, of_winner)
     return Fitted(
-        served,
-        classes,
-        choice.learnt.machine,
-        assessment.sharpness,
-        _record(choice, given, preparation),
-        assessment.estimate.error,
-        assessment.estimate.interval,
-        _predictions(assessment, examples, example_of_row),
-        _row_by_row(choice.learnt, assessment.residuals, example_of_row, weights),
-        _evidence(choice, assessment, example_of_row, group_names),
-        novelty,
-        sample,
-        pool_record,
+        preparation=served,
+        classes=classes,
+        machine=final.learnt.machine,
+        sharpness=assessment.sharpness,
+        search=_record(final, given, preparation),
+        error_estimate=assessment.estimate.error,
+        error_interval=assessment.estimate.interval,
+        held_out=_predictions(assessment, examples, example_of_row),
+        outputs=_row_by_row(final.learnt, assessment.residuals, example_of_row, weights),
+        evidence=_evidence(final, assessment, example_of_row, group_names),
+        novelty=novelty,
+        sample=Sample.of(winner, served.parts),
+        pool=_pool_record(pool, winner, follower, assessment) if pool else None,
     )
