@@ -26,12 +26,26 @@ def test_flipped_and_turned_copies_give_every_figure_that_their_groups_would():
     y, (new, truth) = np.tile(grades, 4), textures(rng, 200)
     found = SRMClassifier().fit(X, y)
     told = SRMClassifier().fit(X, y, groups=np.arange(192) % 48)
-    assert found.error_interval_ == pytest.approx(told.error_interval_, abs=0.03)
+    assert found.error_estimate_ == pytest.approx(told.error_estimate_, abs=0.03)
+    assert found.error_interval_[1] == pytest.approx(told.error_interval_[1], abs=0.03)
     with warnings.catch_warnings(action="ignore"):
         chances, error = found.predict_proba(new), 1 - found.score(new, truth)
         assert np.allclose(chances, told.predict_proba(new), atol=0.05)
-        assert 0.3 < found.error_interval_[0] < error < found.error_interval_[1]
+        assert 0.1 < found.error_interval_[0] < error < found.error_interval_[1]
         assert chances.max(axis=1).mean() < 1 - error + 0.1 and not found.accept(new, 0.1).any()
+
+
+def test_the_interval_holds_for_originals_that_are_easier_than_their_copies(digits):
+    rng, originals = np.random.default_rng(0), digits[0][::10]
+    noisy = [np.roll(image, rng.choice([-2, 2], 2), (0, 1)) for image in np.tile(originals, (2, 1, 1))]
+    X, y = (
+        np.concatenate([originals, originals + rng.normal(0, 0.02, originals.shape), noisy]),
+        digits[1][::10],
+    )
+    model = SRMClassifier(views="pixels").fit(X, np.tile(y, 4))
+    with warnings.catch_warnings(action="ignore"):
+        error = 1 - model.score(digits[0][1::2], digits[1][1::2])
+    assert model.error_interval_[0] < error < model.error_estimate_ / 1.5
 
 
 def test_coarse_digits_are_linked_to_their_turned_copies(digits):

@@ -88,7 +88,7 @@ def test_copies_that_were_turned_far_are_held_out_together():
     prototypes = (rng := np.random.default_rng(0)).normal(size=(5, 20, 20))
     X, y = turned(50)
     model, told = SRMClassifier().fit(X, y), SRMClassifier().fit(X, y, groups=np.arange(150) % 50)
-    assert model.error_interval_ == pytest.approx(told.error_interval_)
+    assert model.error_estimate_ == pytest.approx(told.error_estimate_)
     with warnings.catch_warnings(action="ignore"):
         assert 0.05 < 1 - model.score(*turned(200)) < model.error_interval_[1]
 

@@ -216,7 +216,9 @@ def train(
     better = taught(choice, given, pool) if pool else None
     final, follower = (better, better.learnt) if better else (choice, None)
 
-    assessment = assess(choice, pool.pictures if pool else None, follower, of_winner)
+    assessment = assess(
+        choice, pool.pictures if pool else None, follower, of_winner, of_copies=groups is None
+    )
     return Fitted(
         preparation=served,
         classes=classes,

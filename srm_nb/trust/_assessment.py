@@ -89,6 +89,16 @@ def _with_luck(estimate: Estimate, seen: float, luck: float, n_classes: int) -> 
     error = min(factor * estimate.error, 1 - 1 / n_classes)
     return Estimate(error, (min(low, error), min(factor * high, 1.0)), estimate.trials)
 
+# %% ../../nbs/trust/13_assessment.ipynb #fead8a09
+def _down_to_originals(
+    estimate: Estimate, examples: Examples, used: np.ndarray, wrong: np.ndarray
+) -> Estimate:
+    if examples.groups is None:
+        return estimate
+    all_wrong = np.bincount(examples.groups, wrong == 0)[examples.groups] == 0
+    least = _counted(examples, used, all_wrong, 0.0, None).interval[0]
+    return estimate._replace(interval=(min(least, estimate.interval[0]), estimate.interval[1]))
+
 # %% ../../nbs/trust/13_assessment.ipynb #eec2015e
 _USUAL_SHARPNESS = 10.0  # A guess, for where none can be fitted; `fit` warns that it is not calibrated
 
@@ -111,6 +121,7 @@ def assess(
     pool: Pictures | None = None,
     follower: Learnt | None = None,
     of_winner: HeldOut | None = None,  # If it is at hand
+    of_copies: bool = False,  # Whether the groups, if there are any, are copies that were found
 ) -> Assessment:
     "The winner of a search or its `follower`, on pictures like its examples or like the `pool`."
     examples, of_winner = choice.learnt.examples, of_winner or held_out_of(choice.learnt)
@@ -130,6 +141,8 @@ def assess(
         examples.shares[~testable].sum(),
         True,
     )
+    if of_copies and pool is None:
+        estimate = _down_to_originals(estimate, examples, used, wrong)
     if pool is not None:
         models = [follower, choice.learnt] if follower else [choice.learnt]
         held_out = [outputs, of_winner.outputs] if follower else [outputs]
