@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks._shapes import Pool
 from srm_nb import SRMClassifier
+from srm_nb.srm._classifier import fitted_of
 
 Measured = dict[str, float]
 
@@ -21,8 +22,10 @@ def fit_and_test(
     with warnings.catch_warnings(record=True, action="always") as caught:
         model = SRMClassifier().fit(images, labels, **options)
         error, (low, high) = 1 - model.score(pool.images[test], pool.labels[test]), model.error_interval_
+    evidence = fitted_of(model).evidence
     return {
         "images": len(labels),
+        "held_together": evidence.groups is not None and evidence.repeated is None,
         "test_error": error,
         "estimate": model.error_estimate_,
         "coverage": low <= error <= high,

@@ -41,7 +41,8 @@ def _few(source: Pool, rng: np.random.Generator) -> Measured:
 
 def _copies(source: Pool, rng: np.random.Generator) -> Measured:
     clean = few_a_class(source, rng, 8, 10)
-    return with_copies(source, rng, 4, 10, turned=True) | {"false_alarms": clean["warned_of_copies"]}
+    false_alarm = clean["warned_of_copies"] or clean["held_together"]
+    return with_copies(source, rng, 4, 10, turned=True) | {"false_alarms": false_alarm}
 
 
 _OF_FEW_CLASSES = ("chinese", "sudoku", "semeion")
@@ -68,6 +69,7 @@ COLUMNS = [
     "coverage",
     "width",
     "warned_of_copies",
+    "held_together",
     "false_alarms",
     "error_from_one",
 ]

@@ -61,7 +61,6 @@ CONSTANTS: dict[str, list[tuple[str, str, Any, Any]]] = {
         ("trust/_near_copies", "_MATCHING", 0.075, 0.3),
         ("trust/_near_copies", "_CLEAR", 0.3, 0.8),
         ("trust/_near_copies", "_LOOSE", 0.4, 0.85),
-        ("trust/_near_copies", "_RESAMPLING", 0.05, 0.2),
         ("trust/_near_copies", "_NOTABLE", 0.05, 0.2),
     ],
 }
