@@ -99,6 +99,14 @@ def _down_to_originals(
     least = _counted(examples, used, all_wrong, 0.0, None).interval[0]
     return estimate._replace(interval=(min(least, estimate.interval[0]), estimate.interval[1]))
 
+# %% ../../nbs/trust/13_assessment.ipynb #7f76fbef
+def _up_to_uneven(estimate: Estimate, examples: Examples, used: np.ndarray, own: Residuals) -> Estimate:
+    if examples.groups is None or not are_few(examples) or not np.ptp(np.bincount(examples.labels)):
+        return estimate
+    judged, wrong = examples.where(used), Marks.of(own.values, examples.labels).wrong[used, 0]
+    plain = estimate_error(wrong, judged.weights, groups=judged.groups, correlation=1.0)
+    return estimate._replace(interval=(estimate.interval[0], max(estimate.interval[1], plain.interval[1])))
+
 # %% ../../nbs/trust/13_assessment.ipynb #eec2015e
 _USUAL_SHARPNESS = 10.0  # A guess, for where none can be fitted; `fit` warns that it is not calibrated
 
@@ -143,6 +151,7 @@ def assess(
     )
     if of_copies and pool is None:
         estimate = _down_to_originals(estimate, examples, used, wrong)
+        estimate = _up_to_uneven(estimate, examples, used, residuals)
     if pool is not None:
         models = [follower, choice.learnt] if follower else [choice.learnt]
         held_out = [outputs, of_winner.outputs] if follower else [outputs]
