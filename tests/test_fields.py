@@ -21,33 +21,38 @@ def save_tiffs(folder, pictures, labels, **options):
 
 
 def test_grades_of_grain_under_uneven_light(tmp_path):
+    def photographs():
+        grain = np.array(
+            [ndimage.gaussian_filter(rng.normal(size=(48, 48)), 0.6 * 1.5**grade) for grade in grades]
+        )
+        grain /= grain.std(axis=(1, 2), keepdims=True)
+        return grain * rng.uniform(10, 30, (90, 1, 1)) + rng.uniform(90, 160, (90, 1, 1))
+
     rng, grades = np.random.default_rng(0), np.arange(90) % 3
-    grain = np.array(
-        [ndimage.gaussian_filter(rng.normal(size=(48, 48)), 0.6 * 1.5**grade) for grade in grades]
-    )
-    X = grain / grain.std(axis=(1, 2), keepdims=True) * rng.uniform(10, 30, (90, 1, 1)) + rng.uniform(
-        90, 160, (90, 1, 1)
-    )
-    model = SRMClassifier().fit(X[:45], grades[:45])
-    assert model.score(X[45:], grades[45:]) > 0.97 and model.suspects_.empty
+    X, more = photographs(), photographs()
+    model = SRMClassifier().fit(np.r_[X[:45], more[:45]], grades)
+    assert model.score(X[45:], grades[45:]) == 1 and model.suspects_.empty
     save_model(model, tmp_path / "model.npz")
     assert np.array_equal(load_model(tmp_path / "model.npz").predict_proba(X), model.predict_proba(X))
 
 
 def test_the_search_finds_the_symmetry_and_a_6_is_no_9(digits):
-    large, rng = (
-        np.pad(np.kron(digits[0][::10], np.ones((2, 2))), ((0, 0), (7, 7), (7, 7))),
-        np.random.default_rng(0),
-    )
+    def enlarged(images):
+        return np.pad(np.kron(images, np.ones((2, 2))), ((0, 0), (7, 7), (7, 7)))
+
+    def with_nines(sixes):
+        return np.concatenate([sixes, sixes[:, ::-1, ::-1]]), np.repeat([6, 9], len(sixes))
+
+    large, rng = enlarged(digits[0][::10]), np.random.default_rng(0)
     rows = np.flatnonzero(np.isin(labels := digits[1][::10], [0, 1, 3, 4]))
     turned = np.array([ndimage.rotate(x, rng.uniform(0, 360), reshape=False, order=1) for x in large[rows]])
     model = SRMClassifier().fit(turned[::2], labels[rows][::2])
     assert (
         model.best_params_["symmetry"] == "rotations" and model.score(turned[1::2], labels[rows][1::2]) > 0.85
     )
-    X, y = np.concatenate([sixes := large[labels == 6], sixes[:, ::-1, ::-1]]), np.repeat([6, 9], 20)
-    model = SRMClassifier().fit(X[::2], y[::2])
-    assert model.best_params_["symmetry"] == "none" and model.score(X[1::2], y[1::2]) > 0.8
+    sixes = enlarged(digits[0][digits[1] == 6])
+    model = SRMClassifier().fit(*with_nines(sixes[1::5]))
+    assert model.best_params_["symmetry"] == "none" and model.score(*with_nines(sixes[::5])) == 1
 
 
 @pytest.mark.filterwarnings("ignore:The images")
@@ -109,7 +114,7 @@ def test_a_scale_bar_changes_no_answer(digits):
     assert np.mean(without != with_bar) <= 0.02 and np.mean(with_bar == labels[1::2]) > 0.85
 
 
-def test_a_background_that_tells_the_class_is_named_and_can_be_ignored(digits):
+def test_a_background_that_tells_the_class_is_named_and_ignored(digits):
     rng, ink, labels = (
         np.random.default_rng(0),
         np.pad(digits[0][:400:4], ((0, 0), (5, 5), (5, 5))),
@@ -118,9 +123,8 @@ def test_a_background_that_tells_the_class_is_named_and_can_be_ignored(digits):
     papers = np.array([[240, 240, 240], [240, 228, 200]])[:, None, None, None]
     white, cream = papers * rng.uniform(0.9, 1, (100, 1, 1, 1)) * (1 - 0.8 * ink[..., None])
     leaking, swapped = (np.where(labels[:, None, None, None] == k, white, cream) for k in (0, 1))
-    with pytest.warns(UserWarning, match="background alone tells the classes"):
-        SRMClassifier().fit(leaking[::2], labels[::2])
-    model = SRMClassifier(views="upright + centred").fit(leaking[::2], labels[::2])
+    with pytest.warns(UserWarning, match="background alone.*only the shapes of the marks"):
+        model = SRMClassifier().fit(leaking[::2], labels[::2])
     assert model.score(swapped[1::2], labels[1::2]) > 0.9
 
 
