@@ -41,6 +41,7 @@ website:
           - section: Reference
             contents:
               - reference/01_classifier.ipynb
+              - reference/06_kernels.ipynb
               - reference/02_srm.ipynb
               - reference/03_stepwise.ipynb
               - reference/04_plots.ipynb
@@ -224,8 +225,7 @@ website:
             contents:
               - compat/01_marked_images.ipynb
               - compat/02_voted_crop.ipynb
-              - compat/03_format_1.ipynb
-              - compat/04_format_2.ipynb
+              - io/20_migrations.ipynb
           - section: Inside the commands
             contents:
               - app/01_plots.ipynb

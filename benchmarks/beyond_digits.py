@@ -22,7 +22,7 @@ from benchmarks._record import record
 from benchmarks._shapes import CONFIRMING, DESIGN, DIGITS, has_shapes, pool
 from benchmarks._svc import hog_views, tuned_svc_predictions
 from srm_nb import SRMClassifier
-from srm_nb.kernels._views import Patch, views_of
+from srm_nb.kernels import Kernel, centred, whole
 from srm_nb.pictures._cropping import Grey
 
 DRAWS, CNN_DRAWS, ABLATION_DRAWS = 5, 2, 3
@@ -72,23 +72,17 @@ def cnn_probes(name: str, data: Path) -> Rows:
         yield from trials(name, data, "CNN in grey", partial(SmallCNN, 0.1), 1, grey=True)
 
 
-def _without_reach(pictures: Any) -> dict[str, Any]:
-    return {
-        name: replace(view, reach=0) for name, view in views_of(pictures).items() if isinstance(view, Patch)
-    }
-
-
 def ablation(name: str, data: Path) -> Rows:
     framed = "(upright + centred)"
     formulas = ["upright", "centred", framed[1:-1], f"{framed} * (1 + marks)", f"{framed} * (1 + placement)"]
     formulas += ["units", "whole", "whole + blind", f"{framed[1:-1]} + whole"]
     formulas += ["whole * (1 + colour)"] * (pool(name, data).images.ndim == 4)
-    variants: list[tuple[str, str, Callable[[], AbstractContextManager[Any]]]] = [
+    variants: list[tuple[str, Kernel | str, Callable[[], AbstractContextManager[Any]]]] = [
         (f, f, nullcontext) for f in formulas
     ]
-    for view in ("centred", "whole"):
+    for view in (centred, whole):
         variants += [
-            (f"{view}, reach 0", view, partial(patch, "srm_nb.srm._candidates.views_of", _without_reach)),
+            (f"{view}, reach 0", replace(view, reach=0), nullcontext),
             (
                 f"{view}, no local contrast",
                 view,
@@ -100,7 +94,7 @@ def ablation(name: str, data: Path) -> Rows:
             yield from trials(name, data, method, partial(_of_views, views), ABLATION_DRAWS)
 
 
-def _of_views(views: str, seed: int) -> SRMClassifier:
+def _of_views(views: Kernel | str, seed: int) -> SRMClassifier:
     return SRMClassifier(views=views)
 
 

@@ -65,14 +65,14 @@ CONSTANTS: dict[str, list[tuple[str, str, Any, Any]]] = {
     ],
 }
 _WITHOUT = (
-    "_formulas = lambda *given, whole=_formulas: "
-    "{{text: leaders for text, leaders in whole(*given).items() if {!r} not in text}}"
+    "_automatic = lambda *given, every=_automatic: "
+    "{{kernel: leaders for kernel, leaders in every(*given).items() if {} not in kernel.views}}"
 )
 # For each study: the module, the name that a statement follows, that statement, and its meaning
 CHANGES: dict[str, list[tuple[str, str, str, str]]] = {
     "classifier": [
         *[
-            ("srm/_candidates", "_formulas", _WITHOUT.format(view), f"no blend with {view}")
+            ("srm/_candidates", "_automatic", _WITHOUT.format(view), f"no blend with {view}")
             for view in ("marks", "placement", "blind", "colour")
         ],
         ("engine/_budget", "BUDGET", "BUDGET.race = ((10_000, 1),)", "no race"),

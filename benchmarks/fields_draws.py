@@ -25,7 +25,10 @@ def _draws(name: str, data: Path) -> list[dict[str, Any]]:
     cases = [("auto", LABELS, seed) for seed in range(DRAWS)]
     if name in ("blood", "plankton"):
         cases += [
-            (v, count, seed) for v in SCATTERINGS.values() for count in (40, 80, 160) for seed in range(4)
+            (v, count, seed)
+            for v in map(str, SCATTERINGS.values())
+            for count in (40, 80, 160)
+            for seed in range(4)
         ]
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"), cached_features():
         for views, count, seed in cases:

@@ -16,7 +16,10 @@ from srm_nb import SRMClassifier
 
 MODELS: dict[str, dict[str, Any]] = {
     "order 1": {"order": 1, "beta": 1, "local": False},
-    "local units, 1,000 landmarks": {"normalise": True, "beta": 2, "compression": 3, "n_landmarks": 1000},
+    "local units, 1,000 landmarks": {
+        "views": "polynomial(upright, local_units(2, 1.25), order=2, compression=3)",
+        "n_landmarks": 1000,
+    },
 }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from srm_nb import SRMClassifier, load_digits, save_model
-from srm_nb.io._models import FORMAT_VERSION
+from srm_nb.io._migrations import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "tests" / "models"
 
@@ -28,7 +28,8 @@ def write_fixture(model: SRMClassifier, name: str) -> None:
 if __name__ == "__main__":
     images, labels = (part[:600:25] for part in load_digits())
     names = np.array(["007", "NA", "é"])[labels]
-    model = SRMClassifier(local=True, normalise=True, beta=2, compression=3, crop=True, image_shape=(20, 20))
+    kernel = "polynomial(upright, local_units(2.0, 1.25), order=2, compression=3)"
+    model = SRMClassifier(views=kernel, crop=True, image_shape=(20, 20))
     write_fixture(model.fit(images, names), f"format-{FORMAT_VERSION}")
 
     pictures = [

@@ -27,8 +27,8 @@ from .trust._probabilities import Predictions
 def _paths(model: SRMClassifier) -> list[pd.DataFrame]:
     "The rows of `path_` for each path, in order of gamma. The chosen path is the first."
     table = model.path_
-    keys = [*table.columns[: table.columns.get_loc("gamma")], *table.filter(["stages", "views"]), "examples"]
-    keys = list(dict.fromkeys(keys))
+    keys = ["structure", "views", *table.filter(["order", "compression"]), "examples"]
+    table = table.fillna({"order": 1, "compression": 1})
     by_key = dict(list(table.sort_values("gamma").groupby(keys)))
     best = tuple(table.iloc[model.best_index_][keys])
     chosen = max(

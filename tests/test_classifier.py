@@ -109,7 +109,7 @@ def test_default_search_on_digits_with_string_labels(digits):
     X, y = digits[0], np.array(list("abcdefghij"))[digits[1]]
     model = SRMClassifier().fit(X[::10], y[::10])
     flat = SRMClassifier(image_shape=(16, 16)).fit(X[::10].reshape(200, -1), y[::10])
-    assert model.best_params_["local"] and model.score(X[1::5], y[1::5]) > 0.96
+    assert "upright" in model.best_params_["views"] and model.score(X[1::5], y[1::5]) > 0.96
     assert np.array_equal(model.predict(X[1::5]), pickle.loads(pickle.dumps(flat)).predict(X[1::5]))
     assert np.array_equal(model.classes_[model.predict_proba(X[1::5]).argmax(axis=1)], model.predict(X[1::5]))
 

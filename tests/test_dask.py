@@ -15,7 +15,7 @@ from srm_nb import SRMClassifier
 from srm_nb.experiments._figure_1 import figure_1_paths
 from srm_nb.stepwise import ToyModel, simulate_learning_curve
 
-LANDMARKS = {"local": True, "normalise": True, "beta": 2, "compression": 1, "n_landmarks": 150}
+LANDMARKS = {"views": "polynomial(upright, local_units(2, 1.25), order=2)", "n_landmarks": 150}
 
 
 @pytest.fixture(scope="module")

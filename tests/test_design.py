@@ -12,6 +12,7 @@ from run_notebooks import ROOT
 from srm_nb import SRMClassifier, load_model, plots, save_model
 from srm_nb.app._report import summary
 from srm_nb.capacity._criteria import CRITERIA, Criterion
+from srm_nb.kernels import colour
 from srm_nb.kernels._kernel import KERNELS, Inputs, View
 from srm_nb.pictures._stages import STAGES, Stage
 
@@ -47,8 +48,14 @@ def test_a_new_stage_is_one_class(digits, tmp_path, request):
 
     request.addfinalizer(lambda: STAGES.pop("profiles"))
     X, y, new = digits[0][::20], digits[1][::20], digits[0][1::20]
-    model = SRMClassifier(stages=["profiles(power=0.5)", "smooth(1), profiles(9)"]).fit(X, y)
-    assert model.best_params_["stages"] == summary(model)["Inputs"] == "profiles(power=0.5)"
+    texts = [
+        f"polynomial({stages}, order={order})"
+        for stages in ("profiles(power=0.5)", "smooth(1), profiles(9)")
+        for order in (1, 2)
+    ]
+    model = SRMClassifier(views=texts).fit(X, y)
+    assert summary(model)["Inputs"] == "profiles(power=0.5)"
+    assert model.best_params_["views"].startswith("polynomial(profiles(power=0.5)")
     assert len(plots.plot_path(model).axes[1].lines) == 4 + 1
 
     save_model(model, tmp_path / "model.npz")
@@ -76,7 +83,7 @@ def test_a_new_kernel_with_an_input_of_its_own_is_written_in_one_place(tmp_path,
     pictures = [rng.integers(rng.integers(100, 200), size=(12 + k % 3, 12, 3)) for k in range(80)]
     for X in (pictures, np.array([picture[:12] for picture in pictures])):
         y = np.array([picture[..., 2].max() % 2 for picture in X])
-        model = SRMClassifier(views=["colour + whole", "parity * (9 + colour)"]).fit(X[:40], y[:40])
+        model = SRMClassifier(views=["colour + whole", Parity() * (9 + colour)]).fit(X[:40], y[:40])
         save_model(model, tmp_path / "model.npz")
         loaded = load_model(tmp_path / "model.npz")
         assert loaded.kernel_ == "quadratic kernel on colour, parity kernel on parity"

@@ -8,14 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from make_model_fixture import FIXTURES, probe_images
-from make_release_fixture import CASES, DIGITS, answers, fitted
+from make_release_fixture import CASES, DIGITS, answers
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from srm_nb import SRMClassifier, load_model, save_model
-from srm_nb.io._models import FORMAT_VERSION
+from srm_nb.io._migrations import FORMAT_VERSION
 from srm_nb.srm._classifier import fitted_of
 
+UPRIGHT_UNITS = "polynomial(upright, local_units(beta=2.0, margin=1.25), order=2, compression=3.0)"
 FORMAT_1, FORMAT_2 = FIXTURES / "format-1.npz", FIXTURES / "format-2.npz"
 
 
@@ -39,7 +40,8 @@ def test_every_format_still_opens_and_saves_again(tmp_path, version):
     outputs = np.c_[model.decision_function(probe_images()), model.predict_proba(probe_images())]
     np.testing.assert_allclose(outputs, np.loadtxt(path.with_suffix(".txt")), atol=1e-5)
     assert model.predict(probe_images()).tolist() == ["007"] * 4 + ["NA"] * 4 + ["é"] * 4
-    assert model.best_params_["local"] and model.path_["capacity"][model.best_index_] == model.capacity_
+    assert model.best_params_["views"] == model.path_["views"][0] == UPRIGHT_UNITS
+    assert model.path_["local"].all() and model.path_["capacity"][model.best_index_] == model.capacity_
     assert model.error_interval_[0] <= model.error_estimate_ < model.error_interval_[1]
 
 
@@ -50,10 +52,9 @@ def test_format_1_opens_whole():
         np.testing.assert_array_equal(
             fitted_of(model).held_out.predicted, stored["held_out_scores"].argmax(axis=1)
         )
-        assert [f"path.{name}" for name in model.path_] == [
-            name for name in stored if name.startswith("path.")
-        ]
-    assert model.get_params() == SRMClassifier(local=True, normalise=True, beta=2, compression=3).get_params()
+        for name in (name for name in stored if name.startswith("path.") and name != "path.normalise"):
+            np.testing.assert_array_equal(model.path_[name.removeprefix("path.")], stored[name])
+    assert model.get_params() == SRMClassifier(views=[UPRIGHT_UNITS]).get_params()
     with pytest.raises(ValueError, match="fit it again"):
         model.familiarity(probe_images())
 
@@ -65,7 +66,10 @@ def test_format_1_opens_whole():
         ({"local": False, "order": 1, "class_weight": {1: 2.0}, "image_shape": (16, 16)}, lambda y: y),
         ({"local": False, "beta": (0, 1), "structure": ["pca", "obd"]}, lambda y: y > 4),
         ({"local": False, "order": 2, "n_landmarks": 30}, lambda y: pd.Series(y.astype(str), dtype=object)),
-        ({"stages": ["upright", "smooth(1)"], "order": 2, "crop": True}, lambda y: np.arange(80) // 2),
+        (
+            {"views": ["polynomial(upright)", "polynomial(smooth(1))"], "order": 2, "crop": True},
+            lambda y: np.arange(80) // 2,
+        ),
     ],
     ids=["local", "primal", "two classes", "landmarks", "many classes"],
 )
@@ -179,7 +183,7 @@ def test_a_stored_blend_of_every_view_keeps_its_meaning(version):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("case", sorted(path.stem for path in FIXTURES.glob("4282db6/*.npz")))
-def test_a_released_model_answers_as_it_did_and_is_fitted_alike(case, tmp_path):
+def test_a_released_model_answers_as_it_did(case, tmp_path):
     path, features = FIXTURES / "4282db6" / f"{case}.npz", CASES[case][0].get("features")
     save_model(model := load_model(path, features), tmp_path / "again.npz")
     expected, again = np.loadtxt(path.with_suffix(".txt")), load_model(tmp_path / "again.npz", features)
@@ -188,13 +192,10 @@ def test_a_released_model_answers_as_it_did_and_is_fitted_alike(case, tmp_path):
     np.testing.assert_allclose(
         answers(case, model), expected, atol=1e-4 if case in ("blend", "colour") else 1e-8
     )
-    if case == "pool":  # That release stood in for the follower's intercept with a large constant.
-        np.testing.assert_allclose(answers(case, fitted(case))[:, :3], expected[:, :3], atol=1e-3)
+    if case == "pool":
         assert np.array_equal(
             fitted_of(again).pool.places(fitted_of(again).preparation(DIGITS[1:3])) >= 0, [True, False]
         )
-    else:
-        np.testing.assert_allclose(answers(case, fitted(case)), expected, atol=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -134,9 +134,16 @@ def test_the_model_crops_the_pictures_that_read_dataset_leaves_alone(scans, digi
     data = read_dataset(scans)
     assert data.sources[1] == str(scans / "0/20.png") and data.labels.tolist() == digits[1][::20].tolist()
     np.testing.assert_array_equal(data.images[1], Image.open(data.sources[1]), strict=True)
-    model, new = SRMClassifier(normalise=True, beta=2).fit(data.images, data.labels), 1 - digits[0][1::20]
+    model, new = (
+        SRMClassifier(views="polynomial(upright, local_units(2, 1.25), order=2)").fit(
+            data.images, data.labels
+        ),
+        1 - digits[0][1::20],
+    )
     assert model.image_shape_ == (28, 28) and model.score(list(new), digits[1][1::20]) > 0.9
-    by_reader = SRMClassifier(normalise=True, beta=2).fit(*read_images(scans))
+    by_reader = SRMClassifier(views="polynomial(upright, local_units(2, 1.25), order=2)").fit(
+        *read_images(scans)
+    )
     np.testing.assert_allclose(model.decision_function(new), by_reader.decision_function(new), atol=1e-4)
 
 

@@ -9,7 +9,6 @@ __all__ = ['error_in_words', 'summary', 'thumbnail', 'report']
 import base64
 import html
 import io
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -214,8 +213,8 @@ _VIEWS = {
 }
 
 
-def _views_in_words(formula: str) -> str:
-    names = [name for name in dict.fromkeys(re.findall(r"\w+", formula)) if name in _VIEWS]
+def _views_in_words(kernel: Kernel) -> str:
+    names = [view.name for view in kernel.views if view.name in _VIEWS]
     listed = "".join(f"<li><code>{name}</code>: {_VIEWS[name]}.</li>" for name in names)
     lead = (
         "A view is one way of comparing two pictures. A + adds their evidence, and a * asks for both at once."
@@ -364,7 +363,7 @@ that are gathered in the same way. {others} may give more errors.</p>
 {f"<h2>Warnings</h2><ul>{listed}</ul>" if listed else ""}
 <h2>Summary</h2>
 <table>{"".join(f"<tr><th>{name}</th><td>{_text(fact)}</td></tr>" for name, fact in facts.items())}</table>
-{_views_in_words(str(model.best_params_.get("views", "")))}
+{_views_in_words(fitted_of(model).machine.features.kernel)}
 {_held_out_sections(model, images, sources) if len(fitted_of(model).held_out.rows) else ""}
 </main><footer>Written by srm-nb {__version__}.</footer></body></html>
 """

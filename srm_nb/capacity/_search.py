@@ -67,9 +67,7 @@ class Choice:
 
 
 def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables, ignore_index=True).fillna(
-        {"stages": "auto", "views": "none", "symmetry": "none"}
-    )
+    return pd.concat(tables, ignore_index=True)
 
 
 def _compare(

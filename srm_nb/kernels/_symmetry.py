@@ -6,6 +6,7 @@
 __all__ = ['Orbit', 'Averaged', 'invariant']
 
 # %% ../../nbs/kernels/05_symmetry.ipynb #95869e23
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -59,7 +60,7 @@ class Averaged(View, kind="averaged"):
         return np.concatenate([self.between(piece, piece).diagonal() for piece in pieces])
 
     def parameters(self) -> dict[str, Any]:
-        return self.base.parameters() | {"symmetry": self.symmetry}
+        return self.base.parameters()
 
     def describe_inputs(self) -> str:
         return self.base.describe_inputs()
@@ -68,14 +69,13 @@ class Averaged(View, kind="averaged"):
         return self.base.describe()
 
 # %% ../../nbs/kernels/05_symmetry.ipynb #e11e5019
-def invariant(kernel: Kernel, symmetry: str) -> Kernel:
-    "`kernel` with each of its views averaged over a group."
+def invariant(kernel: Kernel, symmetry: str, averaged: Collection[View] = ()) -> Kernel:
+    "`kernel` with each of its views averaged over a group, but for those that are `averaged` already."
     if not isinstance(kernel, View):
         parts = {each.name: getattr(kernel, each.name) for each in fields(kernel)}
-        return replace(
-            kernel, **{n: invariant(k, symmetry) for n, k in parts.items() if isinstance(k, Kernel)}
-        )
-    if SYMMETRIES.index(kernel.symmetry) >= SYMMETRIES.index(symmetry):
+        kernels = {name: part for name, part in parts.items() if isinstance(part, Kernel)}
+        return replace(kernel, **{name: invariant(k, symmetry, averaged) for name, k in kernels.items()})
+    if kernel in averaged or SYMMETRIES.index(kernel.symmetry) >= SYMMETRIES.index(symmetry):
         return kernel
     if kernel.inputs.part not in ("grey", "frame", "whole"):
         advice = "Leave symmetry at 'auto', or use scattering_rotations, hues or a network by name."

@@ -8,7 +8,6 @@ __all__ = ['EDGES', 'BENDS', 'CELLS', 'FEATURES', 'unit_maps', 'pooling_weights'
 
 # %% ../../nbs/pictures/02_local_units.ipynb #dfd053c2
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -177,9 +176,6 @@ class LocalUnits(Stage, name="local_units"):
 
     def describe(self) -> str:
         return f"local second-order units, with smoothing beta {self.beta:g}"
-
-    def shorthand(self) -> dict[str, Any]:
-        return {"local": True, "beta": float(self.beta)}
 
 # %% ../../nbs/pictures/02_local_units.ipynb #a0443084
 def local_stages(beta: float, normalise: bool) -> tuple[Stage, ...]:

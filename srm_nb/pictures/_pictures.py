@@ -66,6 +66,9 @@ class Pictures:
         "How many numbers are kept of each picture."
         return sum(prod(X.shape[1:]) for X in self.arrays.values())
 
+    def has(self, name: str) -> bool:
+        return name in self.arrays or name in ("frame", "whole")
+
     def part(self, name: str) -> np.ndarray:
         if name in self.arrays or name not in ("frame", "whole"):
             return np.asarray(self.arrays[name])

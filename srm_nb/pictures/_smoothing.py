@@ -8,7 +8,6 @@ __all__ = ['smoothing_weights', 'smooth', 'Smooth']
 # %% ../../nbs/pictures/01_smoothing.ipynb #067d6970
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -103,6 +102,3 @@ class Smooth(Stage, name="smooth"):
 
     def describe(self) -> str:
         return f"pixels, with smoothing beta {self.beta:g}"
-
-    def shorthand(self) -> dict[str, Any]:
-        return {"beta": float(self.beta)}

@@ -7,7 +7,6 @@ __all__ = ['SIDE', 'MARGIN', 'unit_range', 'ink_is_dark', 'find_ink', 'Frames', 
 
 # %% ../../nbs/pictures/03_upright.ipynb #85ce8dab
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -153,6 +152,3 @@ class Upright(Stage, name="upright"):
 
     def describe(self) -> str:
         return "slant, position and size removed"
-
-    def shorthand(self) -> dict[str, Any]:
-        return {"normalise": True}

@@ -8,7 +8,7 @@ __all__ = ['Round', 'Rounds', 'labelled_rows']
 # %% ../../nbs/piles/04_rounds.ipynb #ddea5e31
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -132,7 +132,7 @@ class Rounds:
         sample = whole.keeping([POSITION])
         near, pool = against(kernel, sample.take(places[told])), np.sort(places[new[places[new] >= 0]])
         pool = pool[~_like_no_class(near, has_no_class, sample.take(pool))]
-        given = {**self._given, "views": [kernel], "pool_only_for_estimate": True}
+        given = replace(self._given, views=[kernel], learns_from_pool=False)
         quick, cautions = self._train(given, whole.take(places[labelled]), labels, whole.take(pool))
         return Round(quick, cautions, labelled, near, has_no_class, self.pictures, sample, places)
 

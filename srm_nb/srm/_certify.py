@@ -20,7 +20,7 @@ from ..pictures._pictures import Pictures
 from ..pictures._preparation import Preparation, prepare
 from ._arrays import check_groups, check_labels
 from ._batches import warn_if_unlike, with_scale_of
-from ._candidates import checked, plain_grid
+from ._candidates import Given, checked, plain_grid
 from ._classifier import SRMClassifier, estimator_of
 from ._training import train
 from ..trust._certificate import Proof, binomial_bound, hoeffding_bound, prove
@@ -79,7 +79,7 @@ def _by_pac_bayes(
 ) -> Certificate:
     classes, labels = np.unique(y, return_inverse=True)
     proof = prove(
-        plain_grid(checked({}), X.shape).kernels,
+        plain_grid(Given(), X.shape).kernels,
         np.asarray(X.part("grey"), float),
         labels,
         groups,
@@ -117,7 +117,7 @@ _FEWEST_TRIALS, _MOST_STEPS = 12, 5000
 
 # %% ../../nbs/srm/08_certify.ipynb #4f01707a
 def _independent_units(examples: Examples, example_of_row: np.ndarray) -> np.ndarray:
-    copies = find_near_copies(examples, plain_grid(checked({}), examples.X.shape).kernels)
+    copies = find_near_copies(examples)
     if copies.doubtful:
         raise ValueError(
             "many images look like near copies of others, which would void the bound: give groups=, with one "

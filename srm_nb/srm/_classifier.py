@@ -13,11 +13,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from ..capacity._grid import Grid
 from ..engine._blocks import is_dask
+from ..kernels._kernel import Kernel
 from ..labelling._learning_curves import sample_spectrum
 from ..pictures._preparation import Preparation, prepare
 from ._candidates import checked, parts_for, plain_grid
@@ -138,27 +140,24 @@ class _Results:
 
 # %% ../../nbs/srm/07_classifier.ipynb #de9ea00d
 class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A polynomial classifier whose capacity is chosen from the training set alone.
+    """A kernel classifier whose capacity is chosen from the training set alone.
 
-    Each parameter from `structure` to `local`, and `compression`, `normalise`, `stages` and `views`, takes
-    one value or a sequence of values to search. After `fit`, see `best_params_`, `capacity_`, `path_`,
-    `loo_decision_function_`, `error_estimate_` and `error_interval_`.
+    `structure`, `order`, `beta`, `gamma`, `local`, `compression` and `views` each take one value, or a
+    sequence of values to search. `order`, `beta` and `local` alone ask for the paper's polynomial kernels.
     """
 
     def __init__(
         self,
         structure: str | Sequence[str] = "weight_decay",  # Or "pca", "obd", "early_stopping"
-        order: Any = "auto",  # Polynomial order
-        beta: Any = "auto",  # Smoothing width; 0 is none
-        gamma: Any = "auto",  # Decay or pruning threshold, without units; 0 means 0+
-        local: Any = "auto",  # Local second-order units; False gives the paper's classifier
+        order: int | Sequence[int] | str = "auto",  # Polynomial order
+        beta: float | Sequence[float] | str = "auto",  # Smoothing width; 0 is none
+        gamma: ArrayLike = "auto",  # Decay or pruning threshold, without units; 0 means 0+
+        local: bool | Sequence[bool] | str = "auto",  # Local second-order units; the paper has none
         criterion: str = "loo",  # Or "gcv", "vc" (practical bound), "guaranteed" (eq. 1)
         image_shape: tuple[int, int] | None = None,  # For flattened images, or the frame of cropped ones
         *,
-        compression: Any = "auto",  # The c of the kernel (1 + c x.x')^order; the paper has 1
-        normalise: Any = "auto",  # Whether local units first remove slant, position and size
-        stages: Any = "auto",  # In place of `local`, `normalise` and `beta`, such as "upright"
-        views: Any = "auto",  # In place of those four, a blend such as "upright + centred", or "none"
+        compression: float | Sequence[float] | str = "auto",  # The c of (1 + c x.x')^order; the paper has 1
+        views: Kernel | str | Sequence[Kernel | str] = "auto",  # A kernel or its text; "none" for the paper's
         features: Any = None,  # A network ("dinov2", a Hub id, a folder), or your own function or transformer
         symmetry: str = "auto",  # What the classifier must ignore: "none", "flips" or "rotations"
         crop: bool | str = "auto",  # To the ink, or else resize; auto tries both for mixed or large sizes
@@ -168,8 +167,8 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
     ) -> None:
         self.structure, self.order, self.beta, self.gamma = structure, order, beta, gamma
         self.local, self.criterion, self.image_shape = local, criterion, image_shape
-        self.compression, self.normalise, self.class_weight = compression, normalise, class_weight
-        self.stages, self.crop, self.n_landmarks, self.random_state = stages, crop, n_landmarks, random_state
+        self.compression, self.class_weight = compression, class_weight
+        self.crop, self.n_landmarks, self.random_state = crop, n_landmarks, random_state
         self.views, self.features, self.symmetry = views, features, symmetry
 
     def fit(
@@ -231,12 +230,7 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
     def _plain_search(self, X: Any) -> tuple[Preparation, Grid] | None:
         "What `fit` would do with `X`, if it would train the paper's kernels exactly, and frame nothing."
         given = checked(vars(self))
-        if (
-            self.class_weight
-            or given["n_landmarks"]
-            or given["imposed"] != "none"
-            or parts_for(given, self.features is not None)
-        ):
+        if self.class_weight or given.n_landmarks or given.imposed != "none" or parts_for(given):
             return None
         preparation, pictures = prepare(X, self.image_shape, self.crop)
         plain = replace(preparation, feature_names=None), plain_grid(given, pictures.shape)

@@ -76,7 +76,7 @@ _HELPFUL = 0.97  # The guesser's held-out loss, over what it is without the pool
 
 def taught(choice: Choice, given: Given, pool: Pool) -> Choice | None:
     "The choice with its follower for the winner, or None with a warning."
-    if given.get("pool_only_for_estimate"):  # A round of labelling has no time for more
+    if not given.learns_from_pool:
         return None
     examples, (structure, gamma) = choice.learnt.examples, choice.learnt.setting
     if len(examples) > BUDGET.labelled_with_pool:
@@ -85,11 +85,11 @@ def taught(choice: Choice, given: Given, pool: Pool) -> Choice | None:
         cause = f"a follower cannot be held out under the structure {structure!r}"
     else:
         learner = FromPool(
-            choice.learnt.features.kernel, pool.pictures, structure, gamma if given["gamma"] else None
+            choice.learnt.features.kernel, pool.pictures, structure, gamma if given.gamma else None
         )
         follower = cast(Follower, (trace := learner.learn(examples, {})).pick(0))
         if is_blind(examples) or follower.loss_ratio <= _HELPFUL:
-            row = trace.table.assign(score=CRITERIA[given["criterion"]].score(trace.table))
+            row = trace.table.assign(score=CRITERIA[given.criterion].score(trace.table))
             return replace(choice, table=joined([choice.table, row]), row=len(choice.table), learnt=follower)
         cause = "they did not lower the held-out loss"
     warn(_LEFT_OUT.format(cause))

@@ -28,7 +28,7 @@ from ..pictures._preparation import Preparation, prepare
 from ..pictures._surroundings import are_strokes, tells_the_class
 from ._arrays import check_groups, check_labels
 from ._batches import with_scale_of
-from ._candidates import Given, grid_for, of_ink_alone, parts_for, plain_grid, warn_at_edges
+from ._candidates import Given, grid_for, of_ink_alone, parameters_for, parts_for, warn_at_edges
 from ._fitted import Fitted
 from ._pool import Pool, take_pool, taught, usable
 from ._records import Evidence, HeldOutOutputs, PoolRecord, SearchRecord
@@ -41,7 +41,7 @@ from ..trust._probabilities import Predictions, probabilities
 # %% ../../nbs/srm/06_training.ipynb #fb6a771e
 def _grouped(given: Given, examples: Examples, has_pool: bool) -> Examples:
     "The examples, with the groups that their pictures show."
-    copies = find_near_copies(examples, plain_grid(given, examples.X.shape).kernels)
+    copies = find_near_copies(examples, local=True in (given.local or [True]))
     examples = replace(examples, groups=copies.groups)
     if not copies.doubtful:
         return examples
@@ -107,16 +107,15 @@ def _candidates(given: Given, examples: Examples) -> Grid:
 # %% ../../nbs/srm/06_training.ipynb #c1cea4c0
 def _record(choice: Choice, given: Given, preparation: Preparation) -> SearchRecord:
     learnt, (structure, gamma) = choice.learnt, choice.learnt.setting
-    best = {"structure": structure, **learnt.features.kernel.parameters(), "gamma": gamma}
-    if "background" in (parts := parts_for(given, False)):  # The search was automatic
-        best.setdefault("symmetry", "none")
-    if given["symmetry"] != "auto":
-        best["symmetry"] = given["symmetry"]
-    if "features" in preparation.parts or (isinstance(preparation.framing, Crop) and parts):
-        # Or a refit would search blends, or see other copies
-        best.setdefault("views", "none")
-    columns = {name: c.to_numpy(str if c.dtype.kind in "OT" else None) for name, c in choice.table.items()}
-    return SearchRecord(columns, choice.row, best, given["criterion"], learnt.solver, learnt.exact)
+    has_parts = isinstance(preparation.framing, Crop) and bool(parts_for(given))
+    best = {
+        "structure": structure,
+        **parameters_for(learnt.features.kernel, given, has_parts),
+        "gamma": gamma,
+    }
+    table = choice.table.astype({"local": float}) if "local" in choice.table else choice.table
+    columns = {name: c.to_numpy(str if c.dtype.kind in "OT" else None) for name, c in table.items()}
+    return SearchRecord(columns, choice.row, best, given.criterion, learnt.solver, learnt.exact)
 
 
 def _predictions(assessment: Assessment, examples: Examples, example_of_row: np.ndarray) -> Predictions:
@@ -164,7 +163,7 @@ _LANDMARKS_USED = (
 def _selected(given: Given, examples: Examples) -> Choice:
     choice = search(_candidates(given, examples), examples)
     warn_at_edges(given, choice.table.iloc[choice.row])
-    if not (choice.learnt.exact or given["n_landmarks"]):
+    if not (choice.learnt.exact or given.n_landmarks):
         warn(_LANDMARKS_USED.format(len(examples), choice.learnt.features.n_outputs))
     return choice
 
@@ -182,10 +181,10 @@ def _pool_record(pool: Pool, winner: Learnt, follower: Learnt | None, assessment
 # %% ../../nbs/srm/06_training.ipynb #e27f2a35
 def prepared_for(given: Given, X: Any, examples: int | None = None) -> tuple[Preparation, Pictures]:
     "The training pictures, with the parts that a search under these parameters may read."
-    parts = parts_for(given, given["features"] is not None)
+    parts = parts_for(given)
     required = [name for name in parts if parts[name]]
-    options = {"required": required, "symmetry": given["imposed"], "examples": examples}
-    return prepare(X, given["image_shape"], given["crop"], parts, given["features"], **options)
+    options: dict[str, Any] = {"required": required, "symmetry": given.imposed, "examples": examples}
+    return prepare(X, given.image_shape, given.crop, parts, given.features, **options)
 
 
 def train(
@@ -198,8 +197,8 @@ def train(
     unlabelled: Any = None,
 ) -> Fitted:
     "Search the candidates that the parameters allow."
-    seed = check_random_state(given["random_state"]).randint(2**31 - 1)
-    classes, labels, weights = check_labels(y, len(pictures), sample_weight, given["class_weight"])
+    seed = check_random_state(given.random_state).randint(2**31 - 1)
+    classes, labels, weights = check_labels(y, len(pictures), sample_weight, given.class_weight)
     group_names, groups = (None, None) if groups is None else check_groups(groups, weights)
     examples, example_of_row = distinct_examples(pictures, labels, weights, seed, groups)
     preparation = with_scale_of(preparation, examples)

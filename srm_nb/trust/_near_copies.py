@@ -21,7 +21,7 @@ from ..capacity._examples import Examples, members_of
 from ..engine._blocks import spans
 from ..engine._budget import BUDGET
 from ..engine._threads import one_thread
-from ..kernels._kernel import Inputs, Kernel
+from ..kernels._kernel import Inputs
 from ..kernels._paper_kernel import usual_inputs
 from ..pictures._cropping import Framing
 from ..pictures._local_units import Enlarge, LocalUnits
@@ -237,13 +237,13 @@ def _look_with_copies(looks: list[Thumbnails], examples: Examples, probes: np.nd
     return looks[best] if _notable(clear[best]) and clear[best].sum() >= _FEWEST_ALIGNED else None
 
 
-def find_near_copies(examples: Examples, kernels: Iterable[Kernel]) -> NearCopies:
-    "The near copies among `examples`, as a search over `kernels` would see them."
+def find_near_copies(examples: Examples, local: bool = True) -> NearCopies:
+    "The near copies among `examples`. `local` says whether the search may read local units."
     if len(examples) < 2 * _FEWEST:
         return NearCopies()
     sample, shape = examples.first(BUDGET.checked_for_copies), examples.X.shape
     are_images = len(shape) == 2 and prod(shape) >= _FEWEST_PIXELS
-    local = any(kernel.parameters()["local"] for kernel in kernels)
+    local = local and len(shape) == 2
     inputs, labels, everyone = _space(sample, local), sample.labels, np.arange(len(sample))
     probes = np.flatnonzero(sample.among_first(_PROBES if are_images else _PROBES // 2))
     if not inputs[probes].any():
