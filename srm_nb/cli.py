@@ -21,7 +21,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .app._arguments import as_in_any_shell, parse
+from .app._arguments import parse
 from .app._inputs import each_input, in_colour, prepared, read, read_training, read_unlabelled, say
 from .engine._whole_files import write_whole
 from .io._writing import check_outputs, printable
@@ -262,7 +262,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = show_warning
             # The readers have matched the columns by name already.
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            as_in_any_shell(options)
             _COMMANDS[options.command](options)
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough

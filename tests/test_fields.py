@@ -48,11 +48,12 @@ def test_the_search_finds_the_symmetry_and_a_6_is_no_9(digits):
     turned = np.array([ndimage.rotate(x, rng.uniform(0, 360), reshape=False, order=1) for x in large[rows]])
     model = SRMClassifier().fit(turned[::2], labels[rows][::2])
     assert (
-        model.best_params_["symmetry"] == "rotations" and model.score(turned[1::2], labels[rows][1::2]) > 0.85
+        "scattering_rotations" in model.best_params_["views"]
+        and model.score(turned[1::2], labels[rows][1::2]) > 0.85
     )
     sixes = enlarged(digits[0][digits[1] == 6])
     model = SRMClassifier().fit(*with_nines(sixes[1::5]))
-    assert model.best_params_["symmetry"] == "none" and model.score(*with_nines(sixes[::5])) == 1
+    assert "_" not in model.best_params_["views"] and model.score(*with_nines(sixes[::5])) == 1
 
 
 @pytest.mark.filterwarnings("ignore:The images")

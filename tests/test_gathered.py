@@ -45,7 +45,9 @@ def test_frames_of_a_turning_object_are_held_out_together(padded):
     frames = np.concatenate(
         [ndimage.rotate(X, angle, (1, 2), reshape=False, order=1) for angle in range(-30, 31, 5)]
     )
-    found = SRMClassifier(views="polynomial(upright, local_units(2, 1.25), order=2)").fit(frames, np.tile(y, 13))
+    found = SRMClassifier(views="polynomial(upright, local_units(2, 1.25), order=2)").fit(
+        frames, np.tile(y, 13)
+    )
     assert certify(frames, np.tile(y, 13)).trials <= 30
     grouped = SRMClassifier(views="polynomial(upright, local_units(2, 1.25), order=2)").fit(
         frames, np.tile(y, 13), groups=np.arange(390) % 30
@@ -84,7 +86,9 @@ def test_two_examples_a_class_are_not_judged_as_one(digits, structure):
     rng, found = np.random.default_rng(0), []
     for _ in range(15):
         train = rng.permuted(np.arange(0, 2000, 2).reshape(10, 100), axis=1)[:, :2].ravel()
-        model = SRMClassifier(structure, views="polynomial(upright, local_units(2, 1.25), order=2)", gamma=1e-3)
+        model = SRMClassifier(
+            structure, views="polynomial(upright, local_units(2, 1.25), order=2)", gamma=1e-3
+        )
         model.fit(digits[0][train], digits[1][train])
         error = np.mean(model.decision_function(digits[0][1::10]).argmax(axis=1) != digits[1][1::10])
         found.append(

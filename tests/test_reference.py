@@ -30,7 +30,7 @@ def test_an_entry_has_the_defaults_types_and_comments_of_the_source():
 def test_each_command_has_an_entry_and_an_example(capsys):
     with pytest.raises(SystemExit):
         main(["--help"])
-    commands = re.findall(r"^    (\w+)", capsys.readouterr().out, re.MULTILINE)
+    commands = re.findall(r"^  (\w+)  ", capsys.readouterr().out, re.MULTILINE)
     assert "fit" in commands
     for command in commands:
         assert any(f'usage("{command}")' in cell.source for cell in CELLS)

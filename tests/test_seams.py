@@ -234,7 +234,7 @@ def test_finalists_that_share_a_view_are_each_exact(monkeypatch):
     for name, size in {"decomposed": 150, "least_landmarks": 50, "race": ((60, 4),)}.items():
         monkeypatch.setattr(BUDGET, name, size)
     model = SRMClassifier(gamma=(gamma for gamma in [1e-4])).fit(DIGITS[::10], LABELS[::10])
-    final = model.path_.query("examples == 200 and views != 'none'")
+    final = model.path_.query("examples == 200")
     exact = SRMClassifier(views=final["views"], gamma=1e-4, n_landmarks=200).fit(DIGITS[::10], LABELS[::10])
     assert len(final) > 1
     np.testing.assert_allclose(sorted(final["loo_mse"]), sorted(exact.path_["loo_mse"]))

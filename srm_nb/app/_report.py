@@ -7,13 +7,14 @@ __all__ = ['error_in_words', 'summary', 'thumbnail', 'report']
 
 # %% ../../nbs/app/02_report.ipynb #2376b3d1
 import base64
-import html
 import io
 import warnings
 from collections import Counter
 from collections.abc import Iterable
+from importlib.resources import files
 from typing import Any
 
+import jinja2
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -132,209 +133,77 @@ def summary(model: SRMClassifier) -> dict[str, str]:
     )
 
 # %% ../../nbs/app/02_report.ipynb #90a4dd97
-def _text(value: object) -> str:
-    return html.escape(printable(value))
+def _address(content: io.BytesIO, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
 
 
-def _row(cells: Iterable[str], tag: str = "td") -> str:
-    return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
-
-# %% ../../nbs/app/02_report.ipynb #391241a3
-def _image(content: io.BytesIO, kind: str, description: str) -> str:
-    encoded = base64.b64encode(content.getvalue()).decode()
-    return f'<img alt="{_text(description)}" src="data:image/{kind};base64,{encoded}">'
-
-
-def _figure(figure: Figure, description: str) -> str:
+def _embedded(figure: Figure) -> str:
+    content = io.BytesIO()
     with plt.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
-        figure.savefig(content := io.BytesIO(), format="svg")
+        figure.savefig(content, format="svg")
     plt.close(figure)
-    return _image(content, "svg+xml", description)
-
-# %% ../../nbs/app/02_report.ipynb #c4b597e7
-_OPEN_ROWS, _MOST_ROWS = 15, 2000
+    return _address(content, "svg+xml")
 
 
-def _table(heads: list[str], rows: list[list[object]]) -> str:
-    "A table of text. A long one shows its first rows, and opens for the rest."
-
-    def part(rows: list[list[object]]) -> str:
-        return f"<table>{_row(heads, 'th')}{''.join(_row(map(_text, row)) for row in rows)}</table>"
-
-    if len(rows) <= 2 * _OPEN_ROWS:
-        return part(rows)
-    rest = rows[_OPEN_ROWS:_MOST_ROWS]
-    return (
-        f"{part(rows[:_OPEN_ROWS])}<details><summary>The next {len(rest):,}</summary>{part(rest)}</details>"
-    )
-
-# %% ../../nbs/app/02_report.ipynb #3dd768db
-def _percent(share: float, digits: int = 0) -> str:
-    return "–" if pd.isna(share) else f"{share:.{digits}%}"
-
-
-def _class_table(model: SRMClassifier) -> str:
-    rows = [
-        [name, examples, _percent(recall), f"{low:.0%} to {high:.0%}", _percent(precision)]
-        for name, examples, recall, low, high, precision in model.class_report_.sort_values(
-            "recall", kind="stable"
-        ).itertuples()
-    ]
-    return _table(["Class", "Images", "Recall", "95% interval", "Precision"], rows)
-
-# %% ../../nbs/app/02_report.ipynb #ed6fba59
-def _confused_pairs(model: SRMClassifier) -> str:
-    fitted = fitted_of(model)
-    pairs = Counter(zip(fitted.held_out.given.tolist(), fitted.held_out.predicted.tolist(), strict=True))
-    mistakes = [
-        (fitted.classes[list(pair)], count) for pair, count in pairs.most_common() if pair[0] != pair[1]
-    ]
-    words = [f"“{_text(label)}” read as “{_text(guess)}” ({count})" for (label, guess), count in mistakes[:5]]
-    return f"<p>The commonest held-out mistakes: {'; '.join(words)}.</p>" if words else ""
-
-# %% ../../nbs/app/02_report.ipynb #d09531b7
-_VIEWS = {
-    "pixels": "the pixels as they are",
-    "upright": "the strokes, after the character is set upright and scaled",
-    "units": "the strokes of the whole picture",
-    "centred": "small patches of the centred character, which may shift a little",
-    "marks": "its detached dots and strokes",
-    "whole": "small patches of the whole picture, in their places",
-    "blind": "the same patches, whether they are dark on light or light on dark",
-    "placement": "the position and size of the ink",
-    "colour": "the colour, coarsely",
-    "scattering": "edges and textures at several scales, and roughly where they lie",
-    "scattering_flips": "edges and textures at several scales, mirrored or not",
-    "scattering_rotations": "edges and textures at several scales, at any angle",
-    "grain": "the texture, wherever it lies",
-    "hues": "the level and the detail of each colour or channel",
-    "features": "the vector that the network or your function gives",
-}
-
-
-def _views_in_words(kernel: Kernel) -> str:
-    names = [view.name for view in kernel.views if view.name in _VIEWS]
-    listed = "".join(f"<li><code>{name}</code>: {_VIEWS[name]}.</li>" for name in names)
-    lead = (
-        "A view is one way of comparing two pictures. A + adds their evidence, and a * asks for both at once."
-    )
-    return f"<p>{lead}</p><ul>{listed}</ul>" if names else ""
-
-# %% ../../nbs/app/02_report.ipynb #7f39f307
-def _group_section(model: SRMClassifier) -> str:
-    if not hasattr(model, "known_group_error_"):
-        return ""
-    groups = model.group_report_.sort_values("error", ascending=False, kind="stable")
-    rows = [[name, examples, _percent(error, 1)] for name, examples, error in groups.itertuples()]
-    text = "Each group is read by the model trained without it. The hardest comes first."
-    return f"<h2>Each group</h2><p>{text}</p>{_table(['Group', 'Images', 'Error'], rows)}"
-
-# %% ../../nbs/app/02_report.ipynb #0196294c
-_TARGETS = (0.005, 0.01, 0.02, 0.05, 0.1)
-
-
-def _target_table(fitted: Fitted) -> str:
-    rows: list[list[object]] = []
-    for target in _TARGETS:
-        least, share, _ = threshold_of(fitted, target, 0.9)
-        rows.append(
-            [f"{100 * target:g}%", *([f"{share:.0%}", f"{least:.4f}"] if share else ["out of reach", "–"])]
-        )
-    return _table(["Target error", "Images accepted", "Least confidence"], rows)
-
-# %% ../../nbs/app/02_report.ipynb #69643fc8
 def thumbnail(picture: np.ndarray, side: int) -> io.BytesIO:
     "A PNG of at most `side` pixels each way."
     levels = np.atleast_2d(picture if picture.shape[2:] in [(), (3,)] else brightness(picture))
     if levels.dtype != np.uint8:
         levels = 255 * (levels - float(levels.min())) / (float(levels.max()) - float(levels.min()) or 1)
-    (shown := Image.fromarray(levels.astype(np.uint8))).thumbnail((side, side))
-    shown.save(content := io.BytesIO(), "png", compress_level=1)
+    shown, content = Image.fromarray(levels.astype(np.uint8)), io.BytesIO()
+    shown.thumbnail((side, side))
+    shown.save(content, "png", compress_level=1)
     return content
 
-# %% ../../nbs/app/02_report.ipynb #8dcdb64e
-_MOST_SUSPECTS = 30
+# %% ../../nbs/app/02_report.ipynb #391241a3
+_TARGETS, _MOST_SUSPECTS = (0.005, 0.01, 0.02, 0.05, 0.1), 30
 
 
-def _suspect_table(model: SRMClassifier, images: Any, sources: list[str]) -> str:
-    table = model.suspects_
-    if table.empty:
-        return (
-            "<p>No label is in doubt. <code>--label-ranking</code> lists all, the least probable first.</p>"
-        )
-    rows = [_row(["Image", "Source", "Label", "Looks like", "Probability of the label"], "th")]
-    for row, label, guess, _, chance in table.head(_MOST_SUSPECTS).itertuples(index=False):
-        content = thumbnail(np.asarray(images[row], float), 112)
-        source = "/<wbr>".join(f'<span class="name">{_text(step)}</span>' for step in sources[row].split("/"))
-        cells = [source, *map(_text, (label, guess, f"{100 * chance:.2g}%" if chance > 1e-6 else "0%"))]
-        rows.append(_row([_image(content, "png", f"Labelled {label}"), *cells]))
-    listed = f"These are the first {_MOST_SUSPECTS}; <code>--suspects</code> lists all. "
-    return (
-        f"<p>In doubt: {len(table):,} of {len(images):,} labels, by the model trained without each. "
-        "The last column is the probability that it gives to the label, and the lowest comes first. "
-        f"{listed * (len(table) > _MOST_SUSPECTS)}{DO_NOT_DELETE}</p><table>{''.join(rows)}</table>"
-    )
+def _percent(share: float, digits: int = 0) -> str:
+    return "–" if pd.isna(share) else f"{share:.{digits}%}"
 
-# %% ../../nbs/app/02_report.ipynb #93b4b77a
-def _forecast_section(model: SRMClassifier) -> str:
-    fitted = fitted_of(model)
-    if cause := why_no_forecast(fitted):
-        return f"<p>There is no forecast, since {cause}.</p>"
-    twice = model.forecast(2 * np.sum(fitted.outputs.labels >= 0)).iloc[0]
-    more = "groups" if "groups" in twice else "labels"
-    figure = _figure(plot_forecast(model), "Error against the number of labels")
-    span = f"{twice['low']:.1%} to {twice['high']:.1%}"
-    return f"<p>Twice the {more} would give about {twice['error']:.1%} error ({span}).</p>{figure}"
 
-# %% ../../nbs/app/02_report.ipynb #d2d68bd8
-def _held_out_sections(model: SRMClassifier, images: Any, sources: list[str]) -> str:
-    return f"""<h2>More labels</h2>
-{_forecast_section(model)}
-<h2>Each class</h2>
-<p>Recall is the share of a class's images that are read as it, when held out. Precision is the share of the
-images read as it that belong to it. The lowest recall comes first. With few images a class, holding one out
-hurts a lot: the estimate above allows for that, and the tables below do not.</p>
-{_class_table(model)}
-<h2>Confusion matrix</h2>
-{_confused_pairs(model)}
-{_figure(plot_confusion(model), "Counts of each label against each held-out prediction")}
-{_group_section(model)}
-<h2>Suspect labels</h2>
-{_suspect_table(model, images, sources)}
-<h2>Leaving doubtful images to a person</h2>
-<p><code>srm-nb predict --target-error</code> accepts as many images as it can. If they are like the training
-images, it meets the target with 90% confidence. The audit of <code>srm-nb label</code>
-needs no such condition.</p>
-{_target_table(fitted_of(model))}
-<p>Or give a marked threshold to <code>--reject</code>. Both also refuse images of no known class, such as
-empty boxes, and with them about 1% of ordinary images.</p>
-{_figure(plot_rejection(model), "Error against the share of images rejected")}
-<h2>The search path</h2>
-<p>Each line is one set of features, tried at every capacity. The lowest point of the middle panel wins.</p>
-{_figure(plot_path(model), "Error, criterion and capacity along the search path")}"""
+def _tables(model: SRMClassifier) -> dict[str, list[Any]]:
+    fitted, classes = fitted_of(model), model.class_report_.sort_values("recall", kind="stable")
+    tables: dict[str, list[Any]] = {"groups": [], "targets": []}
+    tables["classes"] = [
+        [name, examples, _percent(recall), f"{low:.0%} to {high:.0%}", _percent(precision)]
+        for name, examples, recall, low, high, precision in classes.itertuples()
+    ]
+    wrong = fitted.held_out.wrong
+    labels, guesses = (fitted.classes[k[wrong]] for k in (fitted.held_out.given, fitted.held_out.predicted))
+    pairs = Counter(zip(labels, guesses, strict=True))
+    tables["mistakes"] = [(*pair, count) for pair, count in pairs.most_common(5)]
+    if hasattr(model, "known_group_error_"):
+        groups = model.group_report_.sort_values("error", ascending=False, kind="stable")
+        tables["groups"] = [[name, count, _percent(error, 1)] for name, count, error in groups.itertuples()]
+    for target in _TARGETS:
+        least, share, _ = threshold_of(fitted, target, 0.9)
+        figures = [f"{share:.0%}", f"{least:.4f}"] if share else ["out of reach", "–"]
+        tables["targets"].append([f"{100 * target:g}%", *figures])
+    return tables
 
-# %% ../../nbs/app/02_report.ipynb #51ef1a5b
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 56rem;
-       margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-h1 { font-size: 1.6rem } h2 { font-size: 1.2rem; margin-top: 2.2rem }
-table { border-collapse: collapse; display: block; overflow-x: auto }
-img { max-width: 100% } footer { color: #555; margin-top: 2rem }
-th, td { text-align: left; padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #ddd }
-th, td { overflow-wrap: normal } code { white-space: nowrap } .name { overflow-wrap: anywhere }
-summary { cursor: pointer; margin: .6rem 0 }
-td img { display: block; width: 56px; max-width: none; image-rendering: pixelated; border: 1px solid #bbb }
-.lead { font-size: 1.15rem; background: #eaf4fa; padding: .8rem 1rem }
-@media (max-width: 600px) {
-  th, td { padding-right: .45rem } td img { width: 40px }
-  /* The shadow at the right edge shows only while there is more to scroll to. */
-  table { font-size: .8rem; background: linear-gradient(#fff, #fff) right / 14px 100% no-repeat local,
-          linear-gradient(to left, #0006, #0000) right / 14px 100% no-repeat scroll }
-}
-"""
+# %% ../../nbs/app/02_report.ipynb #c4b597e7
+def _of_holding_out(model: SRMClassifier, images: Any, sources: list[str]) -> dict[str, Any]:
+    fitted, suspects = fitted_of(model), model.suspects_
+    plots = {"confusion": plot_confusion, "rejection": plot_rejection, "path": plot_path}
+    found: dict[str, Any] = {"held_out": True, "no_forecast": why_no_forecast(fitted), **_tables(model)}
+    if not found["no_forecast"]:
+        found["twice"] = dict(model.forecast(2 * np.sum(fitted.outputs.labels >= 0)).iloc[0])
+        plots["forecast"] = plot_forecast
+    found["figures"] = {name: _embedded(plot(model)) for name, plot in plots.items()}
+    found["suspects"] = [
+        (_address(thumbnail(np.asarray(images[row], float), 112), "png"), sources[row], label, guess, chance)
+        for row, label, guess, _, chance in suspects.head(_MOST_SUSPECTS).itertuples(index=False)
+    ]
+    return found | {"n_suspects": len(suspects), "n_images": len(images), "do_not_delete": DO_NOT_DELETE}
 
-# %% ../../nbs/app/02_report.ipynb #ac99ec2e
+
+def _on_one_line(value: object) -> object:
+    return value if hasattr(value, "__html__") else printable(value)
+
+
 def report(
     model: SRMClassifier,
     images: Any,  # The training images
@@ -343,27 +212,15 @@ def report(
     cautions: Iterable[str] = (),  # The warnings that reading and fitting gave
 ) -> str:
     "The report on a fitted classifier, as HTML."
-    facts = summary(model)
-    error = facts.pop("Estimated error")
-    listed = "".join(f"<li>{_text(caution)}</li>" for caution in cautions)
-    scope = "new groups" if "Known groups" in facts else "new images"
-    others = (
-        "Another kind of writer or scanner" if "Known groups" in facts else "Other writers or another scanner"
+    fitted, facts = fitted_of(model), summary(model)
+    jinja = jinja2.Environment(autoescape=True, finalize=_on_one_line, trim_blocks=True)
+    jinja.filters.update(percent=_percent, thousands="{:,}".format)
+    return jinja.from_string((files("srm_nb") / "data" / "report.html").read_text("utf-8")).render(
+        title=title,
+        error=facts.pop("Estimated error"),
+        facts=facts,
+        cautions=list(cautions),
+        views=[view.name for view in fitted.machine.features.kernel.views],
+        version=__version__,
+        **(_of_holding_out(model, images, sources) if len(fitted.held_out.rows) else {}),
     )
-    return f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>Classifier for {_text(title)}</title><style>{_STYLE}</style></head><body><main>
-<h1>Classifier for {_text(title)}</h1>
-<p class="lead">Estimated error: <strong>{error}</strong></p>
-<p>This is an estimate, not a guarantee. It comes from the training images alone, and holds for {scope}
-that are gathered in the same way. {others} may give more errors.</p>
-{f"<h2>Warnings</h2><ul>{listed}</ul>" if listed else ""}
-<h2>Summary</h2>
-<table>{"".join(f"<tr><th>{name}</th><td>{_text(fact)}</td></tr>" for name, fact in facts.items())}</table>
-{_views_in_words(fitted_of(model).machine.features.kernel)}
-{_held_out_sections(model, images, sources) if len(fitted_of(model).held_out.rows) else ""}
-</main><footer>Written by srm-nb {__version__}.</footer></body></html>
-"""

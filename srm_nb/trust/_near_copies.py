@@ -6,7 +6,6 @@
 __all__ = ['clusters_of', 'NearCopies', 'find_near_copies']
 
 # %% ../../nbs/trust/04_near_copies.ipynb #5e20b642
-from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
