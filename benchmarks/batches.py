@@ -120,6 +120,9 @@ def _outcomes(folder: Path, turns: dict[Path, int], grid: tuple[int, int], **opt
             yield turn, "named" if any(f"{path}: " in str(w.message) for w in caught) else "silent"
 
 
+_ON_ITS_SIDE = "image1043"  # The set holds this photograph turned to the right
+
+
 def _of_sheets(archive: Path, inner: str, grid: tuple[int, int]) -> Counter[tuple[str, int, str]]:
     """Every fourth sheet is turned at a time, and the others stay upright. So each is turned once."""
     counts = Counter[tuple[str, int, str]]()
@@ -135,7 +138,7 @@ def _of_sheets(archive: Path, inner: str, grid: tuple[int, int]) -> Counter[tupl
         for table, path in zip(tables, paths, strict=True):
             path.with_suffix(".csv").write_bytes(table.read_bytes())
             (own,) = set(table.parent.glob(f"{table.stem}.*")) - {table}
-            pictures.append(np.uint8(read_dataset(own).images[0]))
+            pictures.append(np.rot90(np.uint8(read_dataset(own).images[0]), table.stem == _ON_ITS_SIDE))
         for start in range(min(4, len(paths))):
             turns = {path: (2, 1, 2, 3, 2)[k % 5] if k % 4 == start else 0 for k, path in enumerate(paths)}
             for path, picture in zip(paths, pictures, strict=True):

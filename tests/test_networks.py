@@ -164,12 +164,13 @@ def test_which_names_are_the_packages_own():
     assert not any(map(is_own_name, ["someone/net", f"{DINOV2}@{FIRST}", f"./{DINOV2}", "/dinov2", ""]))
 
 
-def test_a_loaded_model_is_refitted_with_the_same_revision(few, hub, tmp_path):
-    save_model(fit("someone/net", few), path := tmp_path / "model.npz")
+def test_a_model_is_refitted_with_the_same_revision(few, hub, tmp_path):
+    save_model(model := fit("someone/net", few), path := tmp_path / "model.npz")
     tiny_network(hub.commit("someone/net", SECOND), 1)
     hub.forget()
     loaded = load_model(path, "someone/net")
     assert network_of(clone(loaded).fit(*few)).revision == network_of(loaded.fit(*few)).revision == FIRST
+    assert network_of(model.fit(*few)).revision == FIRST and model.features == "someone/net"
     assert network_of(fit("someone/net", few)).revision == SECOND
     assert network_of(fit(f"someone/net@{FIRST}", few)).revision == FIRST
 

@@ -180,7 +180,10 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         unlabelled: Any = None,  # A pool of images like `X`, to learn from and to estimate the error for
     ) -> "SRMClassifier":
         "Search the structure, and keep the winner."
-        preparation, pictures = prepared_for(given := checked(vars(self)), X)
+        given = checked(vars(self))
+        if hasattr(self, "_fitted") and (network := self._fitted.preparation.network):
+            given = replace(given, features=network.for_refit(self.features))
+        preparation, pictures = prepared_for(given, X)
         self._fitted = train(given, preparation, pictures, y, sample_weight, groups, unlabelled)
         return self
 
