@@ -21,7 +21,8 @@ from srm_nb.srm._candidates import checked, plain_grid
 from srm_nb.trust._near_copies import find_near_copies
 
 DRAWS, ORIGINALS, SIZES = 20, 50, (40, 100, 200)
-# The check's constants were chosen on the design sets. The others only check them.
+# The constants were chosen on the design sets, and the others only check them. Sets that show one object
+# several times (signs, meters, sudoku, silhouettes, tiles, casting) are not distinct.
 COPIED = {"design": ("usps", "fashion", "dtd", "plankton"), "check": ("semeion", "kanji", "cifar", "flowers")}
 DISTINCT = {
     "design": (
@@ -29,7 +30,6 @@ DISTINCT = {
         *("steel", "blood", "dtd", "plankton", "magtile", "elpv", "flanges"),
     ),
     "check": ("semeion", "kanji", "chinese", "cifar", "seedlings", "flowers", "sounds", "ksdd", "juice"),
-    "repeats": ("silhouettes", "meters", "sudoku", "tiles", "casting"),  # These show some objects many times
 }
 
 
@@ -40,6 +40,8 @@ def _labelled(name: str, data: Path) -> tuple[Any, np.ndarray]:
     images: Any
     if name in DIGITS or (data / "shapes" / f"{name}.npz").exists():
         images, labels = pool(name, data).images, pool(name, data).labels
+        if images.min() < 0:  # USPS has its paper at -255
+            images = (images + 255) / 2
     elif (data / "fields" / f"{name}.zip").exists():
         train, test = parts(name, data)
         images, labels = [*train[0], *test[0]], np.r_[train[1], test[1]]

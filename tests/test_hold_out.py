@@ -48,15 +48,14 @@ def test_the_interval_holds_for_originals_that_are_easier_than_their_copies(digi
     assert model.error_interval_[0] < error < model.error_estimate_ / 1.5
 
 
-def test_the_interval_holds_for_copies_of_a_small_random_sample(digits):
-    covered = []
-    for rng in np.random.default_rng(0).spawn(30):
-        rows = np.tile(rng.permutation(np.arange(0, 2000, 2))[:40], 2)
-        X = digits[0][rows] + rng.normal(0, 0.01, (80, 16, 16))
-        with warnings.catch_warnings(action="ignore"):
-            model = SRMClassifier(local=False, beta=0, order=2).fit(X, digits[1][rows])
-            covered.append(1 - model.score(digits[0][1::2], digits[1][1::2]) < model.error_interval_[1])
-    assert np.mean(covered) > 0.95
+def test_the_interval_allows_for_the_uneven_classes_of_a_small_random_sample(digits):
+    rng = np.random.default_rng(0)
+    rows = np.tile(rng.permutation(2000)[:40], 2)
+    X, y = digits[0][rows] + rng.normal(0, 0.01, (80, 16, 16)), digits[1][rows]
+    with warnings.catch_warnings(action="ignore"):
+        found, told = (SRMClassifier(views="pixels").fit(X, y, groups=groups) for groups in (None, rows))
+    assert found.error_estimate_ == pytest.approx(told.error_estimate_, abs=0.02)
+    assert found.error_interval_[1] > told.error_interval_[1] + 0.02
 
 
 def test_coarse_digits_are_linked_to_their_turned_copies(digits):

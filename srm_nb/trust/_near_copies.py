@@ -150,7 +150,7 @@ def _are_clear_copies(thumbnails: Thumbnails, examples: Examples, probes: np.nda
 
     def jumps(mismatches: np.ndarray) -> np.ndarray:
         after = (_ratios(mismatches) < _CLEAR) & (mismatches[:, :-1] < _MATCHING)
-        is_usual = _notable(after.any(axis=1), 0.5)
+        is_usual = _notable(after.sum(axis=1) > 0, 0.5)
         return np.asarray((after if is_usual else after[:, _RANKS[:-1] < _FAMILY]).any(axis=1))
 
     labels, rivals = examples.labels, examples.among_first(4 * _PROBES)
