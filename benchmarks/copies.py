@@ -17,7 +17,6 @@ from srm_nb import SRMClassifier, read_dataset
 from srm_nb.capacity._examples import distinct_examples
 from srm_nb.pictures._pictures import Pictures
 from srm_nb.pictures._preparation import prepare
-from srm_nb.srm._candidates import checked, plain_grid
 from srm_nb.trust._near_copies import find_near_copies
 
 DRAWS, ORIGINALS, SIZES = 20, 50, (40, 100, 200)
@@ -79,7 +78,7 @@ def copied(name: str, data: Path) -> dict[str, Any]:
 
 def _is_suspected(pictures: Pictures, labels: np.ndarray) -> bool:
     examples, _ = distinct_examples(pictures, np.unique(labels, return_inverse=True)[1], np.ones(len(labels)))
-    found = find_near_copies(examples, plain_grid(checked({}), pictures.shape).kernels)
+    found = find_near_copies(examples)
     return found.doubtful or found.groups is not None
 
 
