@@ -58,5 +58,5 @@ bench: .venv/installed-bench  ## DATA=folder with mnist/, usps/, semeion/, pendi
 	touch $@
 
 .venv/installed-%: settings.ini pyproject.toml | .venv/made
-	$(BIN)/pip install --quiet --editable ".[$*,dask,excel,label,sheets]"
+	$(BIN)/pip install --quiet --editable ".[$*,dask,excel,heic,label,sheets]"
 	touch $@

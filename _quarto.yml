@@ -160,14 +160,12 @@ website:
               - pictures/09_stages.ipynb
               - pictures/10_cropping.ipynb
               - pictures/11_pictures.ipynb
-              - pictures/12_checks.ipynb
-              - pictures/13_parts.ipynb
+              - pictures/12_images.ipynb
               - pictures/14_own_features.ipynb
               - pictures/15_networks.ipynb
               - pictures/24_network_files.ipynb
               - pictures/16_moves.ipynb
               - pictures/17_surroundings.ipynb
-              - pictures/18_white.ipynb
               - pictures/19_ruled_lines.ipynb
               - pictures/20_sheets.ipynb
               - pictures/21_tiles.ipynb
@@ -217,14 +215,9 @@ website:
               - io/12_label_files.ipynb
               - io/14_read.ipynb
               - io/15_sheets.ipynb
-              - io/16_one_size.ipynb
               - io/17_writing.ipynb
               - io/18_models.ipynb
               - io/19_turned_sheets.ipynb
-          - section: Old programs and files
-            contents:
-              - compat/01_marked_images.ipynb
-              - compat/02_voted_crop.ipynb
               - io/20_migrations.ipynb
           - section: Inside the commands
             contents:

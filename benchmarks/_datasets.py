@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from srm_nb import load_digits, read_images
+from srm_nb import load_digits, read_dataset
 
 FILES = {
     "semeion": "semeion/semeion.data",
@@ -30,6 +30,6 @@ def load(name: str, data: Path | None) -> tuple[np.ndarray, np.ndarray]:
         return load_digits()
     if data is None:
         raise FileNotFoundError(f"{name} needs --data, a folder that holds {FILES[name]}")
-    images, labels = read_images(data / FILES[name])
-    assert labels is not None
-    return images.astype(float), labels
+    found = read_dataset(data / FILES[name])
+    assert found.labels is not None
+    return np.asarray(found.images, float), found.labels

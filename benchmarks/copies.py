@@ -16,7 +16,7 @@ from benchmarks._shapes import DIGITS, cached_features, has_shapes, pool
 from srm_nb import SRMClassifier, read_dataset
 from srm_nb.capacity._examples import distinct_examples
 from srm_nb.pictures._pictures import Pictures
-from srm_nb.pictures._preparation import prepare
+from srm_nb.pictures._preparation import Wanted, prepare
 from srm_nb.trust._near_copies import find_near_copies
 
 DRAWS, ORIGINALS, SIZES = 20, 50, (40, 100, 200)
@@ -86,7 +86,7 @@ def _is_suspected(pictures: Pictures, labels: np.ndarray) -> bool:
 def distinct(name: str, data: Path) -> dict[str, Any]:
     """The check alone, as `fit` makes it."""
     images, labels = _labelled(name, data)
-    rng, (_, pictures) = np.random.default_rng(0), prepare(images, parts=["whole"])
+    rng, (_, pictures) = np.random.default_rng(0), prepare(images, Wanted(parts=["whole"]))
     samples = [np.sort(rng.permutation(len(labels))[:size]) for size in SIZES * 7]
     with warnings.catch_warnings(action="ignore"):
         suspected = [_is_suspected(pictures.take(rows), labels[rows]) for rows in samples]

@@ -21,8 +21,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import srm_nb
 from .app._arguments import parse
-from .app._inputs import each_input, in_colour, prepared, read, read_training, read_unlabelled, say
+from .app._inputs import each_input, read, read_training, read_unlabelled, say, sizing
 from .engine._whole_files import write_whole
 from .io._writing import check_outputs, printable
 
@@ -47,26 +48,23 @@ def _fit(options: argparse.Namespace) -> None:
         Path(path) for path in (options.data, options.labels, options.unlabelled, options.groups) if path
     ]
     check_outputs(outputs, inputs)
-    (found, images), shape = read_training(options), options.image_shape
-    pool = options.unlabelled and read_unlabelled(options, found, images)
+    found = read_training(options)
+    images = found.images
+    pool = read_unlabelled(options, images) if options.unlabelled else None
     say(f"Fitting on {len(images):,} images")
 
     from srm_nb.app._answers import suspects_csv
     from srm_nb.app._report import report, summary
-    from srm_nb.io._models import save_model
-    from srm_nb.srm._classifier import SRMClassifier
     from srm_nb.trust._suspects import DO_NOT_DELETE
 
     n_landmarks = "auto" if options.n_landmarks is None else options.n_landmarks
-    model = SRMClassifier(n_landmarks=n_landmarks, class_weight="balanced" if options.balanced else None)
+    model = srm_nb.SRMClassifier(
+        n_landmarks=n_landmarks, class_weight="balanced" if options.balanced else None
+    )
     model.set_params(features=options.features, symmetry=options.symmetry, views=options.views)
-    if options.crop is not None:
-        model.set_params(crop=options.crop)
-    if isinstance(found.images, Sequence) and shape:
-        model.set_params(image_shape=shape)
+    model.set_params(**sizing(options, images))
     model.fit(images, found.labels, groups=found.groups, unlabelled=pool)
-    model.feature_names_in_ = None if options.crop else found.columns
-    save_model(model, options.out)
+    srm_nb.save_model(model, options.out)
     say(f"Wrote {options.out}")
     if options.report:
         sources, cautions = (_without_folders(texts, inputs) for texts in (found.sources, options.cautions))
@@ -138,12 +136,12 @@ def _predict(options: argparse.Namespace) -> None:
 def _suggest(options: argparse.Namespace) -> None:
     from srm_nb.app._answers import Answer, answers, write_suggestions
     from srm_nb.app._sorting import check_sortable, not_yet_in
-    from srm_nb.io._models import read_model
-    from srm_nb.pictures._preparation import prepare
-    from srm_nb.srm._suggesting import FIRST_PARTS, check_count, first_batch, next_batch
+    from srm_nb.srm._classifier import fitted_of
+    from srm_nb.srm._suggesting import check_count
 
-    fitted = read_model(options.model, options.features)[0] if options.model else None
-    pool, count = read(options.data, options, fitted.preparation if fitted else None), options.count
+    model = srm_nb.load_model(options.model, options.features) if options.model else None
+    fitted = None if model is None else fitted_of(model)
+    pool, count = read(options.data, options, fitted), options.count
     check_count(count, len(pool.sources))
     if options.into:
         check_sortable(options.into, [options.data], pool.sources, "--into")
@@ -152,17 +150,12 @@ def _suggest(options: argparse.Namespace) -> None:
                 f"count is {count:,}, but only {len(new):,} pictures are not in {options.into} yet."
             )
         pool = pool.take(new)
+    chosen = pool.take(srm_nb.suggest(pool.images, count, model, options.seed, features=options.features))
     if fitted:
-        pictures = prepared(fitted.preparation, options.data, pool).pictures
-        chosen = next_batch(fitted, pictures, count, options.seed)
         with warnings.catch_warnings(action="ignore"):  # A doubtful batch is unfamiliar by design
-            found = list(answers(fitted, pictures.take(chosen), [pool.sources[k] for k in chosen], 0, 1))
+            found = list(answers(fitted, chosen.images, chosen.sources, 0, 1))
     else:
-        _, pictures = prepare(
-            in_colour(pool.images), options.image_shape, parts=FIRST_PARTS, features=options.features
-        )
-        chosen = first_batch(pictures, count, options.seed)
-        found = [Answer(pool.sources[k], [], [], doubtful=True, stranger=False) for k in chosen]
+        found = [Answer(source, [], [], doubtful=True, stranger=False) for source in chosen.sources]
     classes: Any = fitted.classes if fitted else []
     if options.into:
         _sort(options.into, classes, found)
@@ -172,9 +165,7 @@ def _suggest(options: argparse.Namespace) -> None:
 
 # %% ../nbs/app/03_cli.ipynb #4c2619e2
 def _label(options: argparse.Namespace) -> None:
-    from srm_nb.app._server import label_page
-
-    page = label_page(options.data, options.out, options.features, options.port, options.grid)
+    page = srm_nb.label_page(options.data, options.out, options.features, options.port, options.grid)
     with closing(page), suppress(KeyboardInterrupt):
         print(page.url, flush=True)
         say(f"Open that address. Each confirmed batch is saved in {options.out}. Ctrl+C stops.")
@@ -188,14 +179,15 @@ def _evaluate(options: argparse.Namespace) -> None:
     from srm_nb.app._report import error_in_words
     from srm_nb.io._files import as_labels
     from srm_nb.io._models import read_model
+    from srm_nb.srm._batches import Batch
     from srm_nb.trust._error_estimate import wilson_interval
 
     def as_text(labels: Any) -> list[str]:
         return [unicodedata.normalize("NFC", str(label)) for label in labels]
 
     fitted, _ = read_model(options.model, options.features)
-    found = read(options.data, options, fitted.preparation, fitted)
-    batch = prepared(fitted.preparation, options.data, found)
+    found = read(options.data, options, fitted)
+    batch = Batch.of(fitted.preparation, found.images, str(options.data))
     given, classes = as_text(found.labels), as_text(as_labels(fitted.classes.astype(str)))
     if unknown := sorted(set(given) - set(classes)):
         message = f"{options.data}: the model has no class {', '.join(map(repr, unknown[:5]))}"
@@ -217,10 +209,10 @@ def _reproduce(options: argparse.Namespace) -> None:
     if options.data:
         if options.paper == "stepwise":
             raise ValueError("--data is for guyon: the stepwise paper draws its own examples.")
-        from srm_nb.io._one_size import to_one_size
+        from srm_nb.pictures._preparation import Wanted, prepare
 
         found = read(options.data, options)
-        data = to_one_size(options.data, found.images, options.image_shape, options.crop), found.labels
+        data = prepare(found.images, Wanted(**sizing(options, found.images)))[1].part("grey"), found.labels
     options.out.mkdir(parents=True, exist_ok=True)
     if options.paper in ("all", "guyon"):
         from srm_nb.experiments import _guyon
@@ -248,8 +240,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
-    if "tqdm" not in sys.modules and not sys.stderr.isatty():  # A log has no use for progress bars
-        os.environ.setdefault("TQDM_DISABLE", "1")
     options = parse(argv)
     options.cautions = []
 
@@ -279,5 +269,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("srm-nb: interrupted")
         return 130
     if refused := getattr(options, "refused", []):
-        say(f"srm-nb: error: {len(refused):,} sheets or rows could not be read: {', '.join(refused[:5])}")
+        some = ", ".join(refused[:5])
+        say(f"srm-nb: error: {len(refused):,} pictures, sheets or rows could not be read: {some}")
     return 1 if refused else 0

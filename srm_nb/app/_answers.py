@@ -8,12 +8,14 @@ __all__ = ['batches', 'Answer', 'answers', 'write_answers', 'write_suggestions',
 # %% ../../nbs/app/06_answers.ipynb #5df796df
 import csv
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 import numpy as np
 
 from ..io._writing import csv_bytes, spreadsheet_cell
+from ..pictures._images import as_objects
 from ..pictures._pictures import Pictures
 from ..srm._batches import Batch
 from ..srm._fitted import Fitted, verdicts, warn_if_shifted
@@ -22,17 +24,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # %% ../../nbs/app/06_answers.ipynb #2c179fc0
-class _Firsts(Sequence[np.ndarray]):
-    "The one picture of each of some batches. A file is decoded only if it is asked for."
-
-    def __init__(self, batches: Sequence[Batch]) -> None:
-        self.batches = batches
-
-    def __len__(self) -> int:
-        return len(self.batches)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.batches[index].given[0]
+def _joined(alone: Sequence[Batch]) -> Batch:
+    "One batch from batches of one picture."
+    given = [each.given for each in alone if each.given is not None]
+    rows = as_objects(each.rows[0] for each in given)
+    name = alone[0].name + (f" and {len(alone) - 1:,} more" if len(alone) > 1 else "")
+    pictures = Pictures.joined([each.pictures for each in alone])
+    return Batch(pictures, replace(given[0], rows=rows) if given else None, name)
 
 
 def batches(inputs: Iterable[tuple[Batch, list[str]]]) -> Iterator[tuple[Batch, list[str]]]:
@@ -42,9 +40,7 @@ def batches(inputs: Iterable[tuple[Batch, list[str]]]) -> Iterator[tuple[Batch, 
             yield from run
             continue
         alone, sources = zip(*run, strict=True)
-        name = alone[0].name + (f" and {len(alone) - 1:,} more" if len(alone) > 1 else "")
-        joined = Batch(Pictures.joined([each.pictures for each in alone]), _Firsts(alone), name)
-        yield joined, [own[0] for own in sources]
+        yield _joined(alone), [own[0] for own in sources]
 
 # %% ../../nbs/app/06_answers.ipynb #6b8fcb13
 class Answer(NamedTuple):
@@ -63,7 +59,7 @@ def answers(
     fitted: Fitted, images: Any, sources: list[str], least_confidence: float, top: int, promised: bool = False
 ) -> Iterator[Answer]:
     "The `top` classes of each image. If a target error is `promised`, the batch is checked for that too."
-    batch = images if isinstance(images, Batch) else Batch(fitted.preparation(images), images)
+    batch = Batch.of(fitted.preparation, images)
     chances, count = fitted.probabilities(batch), len(sources)
     found = verdicts(fitted, batch.pictures) if least_confidence else np.tile([0, 1, 0, -1], (count, 1))
     if promised:

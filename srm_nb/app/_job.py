@@ -17,7 +17,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from PIL import Image
-from tqdm import tqdm
 
 from srm_nb.app._job_results import RESULTS, SORTED, Results, places_of, tables_of
 from srm_nb.app._labels_file import LabelsFile
@@ -28,7 +27,7 @@ from srm_nb.engine._whole_files import write_whole
 from srm_nb.io._folders import walk
 from srm_nb.io._label_files import tidy_name
 from srm_nb.io._models import load_model, save_model
-from srm_nb.io._pictures import PictureFiles, is_picture, read_picture
+from srm_nb.io._pictures import PictureFiles, is_picture
 from srm_nb.io._read import checked_request, read_contents
 from srm_nb.io._writing import printable
 from srm_nb.pictures._networks import is_own_name
@@ -53,6 +52,11 @@ def _bytes_of(files: PictureFiles, path: Path) -> bytes:
     return files.packed.get(path) or path.read_bytes()
 
 
+def _locked(files: PictureFiles) -> dict[int, str]:
+    on_disk = {k: path for k, path in enumerate(files.paths) if path not in files.packed}
+    return {k: f"{path}: cannot be opened." for k, path in on_disk.items() if not os.access(path, os.R_OK)}
+
+
 def _key_of_cell(source: str, sheets: dict[str, str], grid: tuple[int, int]) -> str:
     end = len(source)
     while source[:end] not in sheets:
@@ -65,6 +69,7 @@ class Source:
     "The pictures of a job."
 
     pictures: Any
+    files: PictureFiles | None  # unless the pictures are cells
     names: list[str]
     keys: list[str]
     faults: list[str]  # of the files that cannot be read
@@ -79,28 +84,25 @@ class Source:
         if not isinstance(files, PictureFiles):
             raise ValueError(f"{folder}: is no folder or archive of pictures.")
         check_pile(len(files))
-        keys, faults = dict[str, str](), []
-        for path in tqdm(files.paths, "Checking", delay=2, leave=False):
-            try:
-                if not grid:
-                    read_picture(path, True, files.packed.get(path))
-                keys[str(path)] = key_of(_bytes_of(files, path))
-            except (ValueError, OSError) as error:
-                faults.append(str(error))
-        if not keys:
+        pictures, faults = (None, _locked(files)) if grid else files.opened()
+        files = files[[k for k in range(len(files)) if k not in faults]]
+        if not files.paths:
             raise ValueError(f"{folder}: none of its pictures can be read. {faults[0]}")
-        pictures = PictureFiles(list(map(Path, keys)), files.packed, True)
+        keys = {str(path): key_of(_bytes_of(files, path)) for path in files.paths}
         if grid:
             cells = read_contents(folder, checked_request(None, "none", None, split="all", grid=grid))
             pictures, keys = cells.images, {name: _key_of_cell(name, keys, grid) for name in cells.sources}
         base = folder.parent if is_picture(folder.name) else folder
         names = [Path(source).relative_to(base).as_posix() for source in keys]
-        return cls(pictures, names, list(keys.values()), faults, listing)
+        return cls(
+            pictures, None if grid else files, names, list(keys.values()), list(faults.values()), listing
+        )
 
     def file(self, row: int) -> tuple[str, bytes]:
         "A name and the content for a copy."
-        if isinstance(self.pictures, PictureFiles):
-            content = _bytes_of(self.pictures, path := self.pictures.paths[row])
+        if self.files:
+            path = self.files.paths[row]
+            content = _bytes_of(self.files, path)
             if key_of(content) != self.keys[row]:
                 raise ValueError(f"{path}: has changed, so its label does not apply.")
             return path.name, content

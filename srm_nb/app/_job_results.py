@@ -14,10 +14,10 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from srm_nb.app._labels_file import as_cell
 from srm_nb.app._sorting import UNCLASSED, UNDECIDED, folder_names
+from srm_nb.engine._warnings import progress
 from srm_nb.engine._whole_files import write_whole
 from srm_nb.io._writing import csv_bytes
 from srm_nb.piles._answers import key_of
@@ -91,7 +91,7 @@ class Results:
         draft, uses = out / _DRAFT, Counter[Path]()
         shutil.rmtree(draft, ignore_errors=True)
         try:
-            for row, place in enumerate(tqdm(places, "Sorting", delay=2, leave=False)):
+            for row, place in enumerate(progress(places, "Sorting")):
                 name, content = file_of(row)
                 wanted = target = draft / place / name
                 wanted.parent.mkdir(parents=True, exist_ok=True)

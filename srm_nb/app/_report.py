@@ -25,9 +25,9 @@ from .. import __version__
 from ..io._files import by
 from ..io._writing import printable
 from ..kernels._kernel import Kernel
-from ..pictures._cropping import brightness
+from ..pictures._cropping import WHOLE, brightness
+from ..pictures._networks import Network
 from ..pictures._paper import Tidy
-from ..pictures._parts import WHOLE
 from ..pictures._preparation import Preparation
 from ..plots import plot_confusion, plot_forecast, plot_path, plot_rejection
 from ..srm._classifier import SRMClassifier, fitted_of
@@ -103,12 +103,13 @@ _HIGH_ERROR = 0.1
 
 def _advice(fitted: Fitted) -> dict[str, str]:
     preparation = fitted.preparation
-    if network := preparation.network:
+    network = preparation.embedding
+    if isinstance(network, Network):
         return {
             "Network": printable(network.name)
             + ", tried and not chosen" * ("features" not in preparation.parts)
         }
-    if not (fitted.error_estimate > _HIGH_ERROR and preparation.image_shape) or preparation.own_features:
+    if not (fitted.error_estimate > _HIGH_ERROR and preparation.image_shape) or preparation.embedding:
         return {}
     return {"To try": "more labels; for photographs, a pretrained network with --features dinov2"}
 

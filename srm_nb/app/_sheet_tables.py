@@ -22,8 +22,8 @@ from ._answers import Answer
 from ..engine._warnings import warn
 from ..engine._whole_files import write_whole
 from ..io._writing import csv_bytes, printable
-from ..pictures._checks import channels_of
 from ..pictures._cropping import brightness
+from ..pictures._images import channels_of
 
 if TYPE_CHECKING:  # It needs OpenCV
     from srm_nb.io._sheets import Page
@@ -82,7 +82,9 @@ def _drawing(
     side = np.sqrt(np.median(np.ptp(corners, axis=1).prod(axis=1)))
     scale = min(np.clip(44 / side, 900 / max(height, width), None), 3000 / max(height, width))
     ax = (figure := Figure(figsize=(width * scale / 100, height * scale / 100))).add_axes((0, 0, 1, 1))
-    shown = (picture if channels_of(picture) == 3 else brightness(picture)).clip(0, 255).astype(np.uint8)
+    shown = (
+        (picture if channels_of(picture.shape) == 3 else brightness(picture)).clip(0, 255).astype(np.uint8)
+    )
     ax.imshow(shown, cmap="gray")
     faces = np.where(doubtful[:, None], [1, 0.45, 0, 0.35], 0)
     ax.add_collection(PolyCollection(list(corners), facecolors=faces, edgecolors="#0b62b0", linewidths=0.8))

@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from ._criteria import CRITERIA, choose
 from ._examples import Examples, is_blind
@@ -25,6 +24,7 @@ from ._solvers import fit_view, plan
 from ..engine._budget import BUDGET
 from ..engine._memory import memory_limit
 from ..engine._threads import side_by_side
+from ..engine._warnings import progress
 from ..kernels._kernel import Kernel, View
 
 # %% ../../nbs/capacity/12_search.ipynb #d81d2afe
@@ -75,7 +75,7 @@ def _compare(
 ) -> tuple[Choice, dict[Kernel, float]]:
     "The best candidate; and the kernels from the best to the worst, each with its best ridge."
     scores, capacities, tables, all_marks, bests = np.empty(0), np.empty(0), [], [], {}
-    traces = tqdm(_traces(grid, examples, ridges), "kernels", total=len(grid.kernels), delay=3, leave=False)
+    traces = progress(_traces(grid, examples, ridges), "kernels", total=len(grid.kernels))
     for kernel, trace in traces:
         earlier, own = len(scores), CRITERIA[grid.criterion].score(trace.table)
         scores, capacities = np.append(scores, own), np.append(capacities, trace.table["capacity"])

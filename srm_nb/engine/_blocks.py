@@ -14,9 +14,9 @@ from math import ceil, prod
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from ._threads import side_by_side
+from ._warnings import progress
 
 # %% ../../nbs/engine/03_blocks.ipynb #90609bed
 Arrays = Mapping[str, Any]  # By name, with the same rows
@@ -46,7 +46,7 @@ def _sum_here(
     if len(starts) == 1:
         return of_block(0)
     parts = side_by_side(of_block, starts, step * width)
-    return reduce(operator.add, tqdm(parts, "blocks", total=len(starts), delay=3, leave=False))
+    return reduce(operator.add, progress(parts, "blocks", total=len(starts)))
 
 # %% ../../nbs/engine/03_blocks.ipynb #2405d68a
 def _sum_on_workers(

@@ -16,9 +16,9 @@ class Budget:
     "Sizes, in examples unless a comment says otherwise."
 
     # Pictures
-    small_picture: int = 128 * 128  # Pixels. Up to this size the views cost little more than a crop
-    largest_picture: int = 512 * 512  # Pixels. The views of a larger one take over a tenth of a second
-    kept_pixels: int = 2**27  # Of all pictures that are not small: a GiB, as floats
+    small_picture: int = 128 * 128  # Pixels. A few hundred larger ones would take most of a fit's memory
+    framed_picture: int = 1024 * 1024  # Pixels. A larger one has over a thousand for each of its frame
+    decoded_pixels: int = 10**9  # Of all picture files that are used at their own size
     character: int = 32 * 32  # Pixels. A smaller grey picture is hardly wider than the coarsest wavelet
     scattered_side: int = 256  # Pixels. Scattering so large a picture takes a hundredth of a second
     # Comparing kernels

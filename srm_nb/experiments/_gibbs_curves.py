@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from tqdm import tqdm
 
 from .._style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, subplots
+from ..engine._warnings import progress
 from ..stepwise._model import BlockModel, ToyModel
 from ..stepwise._regimes import regimes
 from ..stepwise._replica import learning_curve
@@ -55,7 +55,7 @@ def simulated_points(
         beside_theory(SETTINGS[name], alpha, 200, effort * np.clip(80 / alpha, 6, 400), rng).assign(
             setting=name
         )
-        for name, alpha in tqdm(cases, "Figures 1 and 2", delay=2, leave=False)
+        for name, alpha in progress(cases, "Figures 1 and 2")
     ]
     return pd.concat(points, ignore_index=True)
 

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.model_selection import train_test_split
-from tqdm import tqdm
 
 from ..capacity._examples import Examples, distinct_examples
 from ..capacity._hold_outs import trace_path
 from ..capacity._solvers import decompose
 from ..capacity._sweep import Sweep, judge_new
+from ..engine._warnings import progress
 from ..pictures._pictures import Pictures
 from ..srm._candidates import checked, plain_grid
 
@@ -41,7 +41,7 @@ def over_splits(
 ) -> pd.DataFrame:
     "The tables of `experiment(seed)`, with a column `split`. Runs on whichever joblib back end is active."
     tables = Parallel(n_jobs, return_as="generator")(delayed(experiment)(seed) for seed in range(splits))
-    shown = tqdm(tables, "splits", total=splits, delay=2, leave=False)
+    shown = progress(tables, "splits", total=splits)
     return pd.concat([table.assign(split=seed) for seed, table in enumerate(shown)], ignore_index=True)
 
 # %% ../../nbs/experiments/01_splits.ipynb #d442996e

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from tqdm import tqdm
 
 from .._style import BLUE, GREEN, GREY, ORANGE, RED, subplots
+from ..engine._warnings import progress
 from ._gibbs_curves import ALPHA_LABEL, ERROR_LABEL, beside_theory, draw_curve
 from ..stepwise._model import ISOTROPIC, BlockModel
 from ..stepwise._replica import learning_curve
@@ -33,7 +33,7 @@ def staircase_points(
     rng = np.random.default_rng(random_state)
     cases = [(name, alpha) for name in STAIRS for alpha in alphas]
     points = []
-    for name, alpha in tqdm(cases, "Staircases", delay=2, leave=False):
+    for name, alpha in progress(cases, "Staircases"):
         model, fewer_inputs = STAIRS[name]
         n_inputs, n_sets = 2000 if alpha <= 0.1 else fewer_inputs, np.clip(20 / alpha, 3, 20)
         points.append(beside_theory(model, alpha, n_inputs, n_sets, rng).assign(setting=name))

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
-from tqdm import tqdm
 
 from .._style import BLUE, GREEN, GREY, ORANGE, subplots
+from ..engine._warnings import progress
 from ..stepwise._svm import cosine, draw_teacher, hard_margin_svm
 
 # %% ../../nbs/experiments/23_svm_steps.ipynb #5e6b2600
@@ -47,7 +47,7 @@ def svm_curves(
 ) -> pd.DataFrame:
     "The error and both overlaps, with standard errors, by teacher, kernel and number of examples."
     seeds = np.random.default_rng(random_state).integers(2**63, size=n_teachers)
-    cases = tqdm([(name, seed) for name in TEACHERS for seed in seeds], "SVMs", delay=2, leave=False)
+    cases = progress([(name, seed) for name in TEACHERS for seed in seeds], "SVMs")
     trials = pd.concat(Parallel(-1)(delayed(_trial)(name, sizes, seed) for name, seed in cases))
     groups = trials.groupby(["teacher", "g", "examples"], sort=False)
     return groups.mean().join(groups.sem().add_suffix("_se")).reset_index()

@@ -39,8 +39,8 @@ from srm_nb.io._files import (
     role,
     without_role,
 )
-from ..pictures._checks import has_channels_first
 from ..pictures._cropping import brightness
+from ..pictures._images import has_channels_first
 
 # %% ../../nbs/io/09_arrays.ipynb #e93d22c6
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}

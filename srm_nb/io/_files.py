@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Shape', 'SHAPE_OPTION', 'MAX_BYTES', 'MAX_IMAGES', 'MAX_PIXELS', 'MAX_VALUES', 'DAMAGE', 'LABEL_NAME', 'NO_LABEL',
            'LABEL_OPTION', 'USUAL_NAMES', 'FILLER', 'PART_COLUMN', 'Dataset', 'Request', 'at_line', 'option',
-           'SheetsRefused', 'leave_out', 'check_size', 'check_bytes', 'suffix_of', 'read_bytes', 'decode', 'as_labels',
+           'AllRefused', 'leave_out', 'check_size', 'check_bytes', 'suffix_of', 'read_bytes', 'decode', 'as_labels',
            'one_label', 'is_one_hot', 'by', 'fits', 'as_images', 'named', 'label_among', 'role', 'without_role',
            'choose_part', 'take_part']
 
@@ -87,8 +87,8 @@ def option(name: str, value: str) -> str:
 SHAPE_OPTION = option("image_shape", "HxW")
 
 # %% ../../nbs/io/03_files.ipynb #da22c79d
-class SheetsRefused(ValueError):
-    "None of some sheets could be cut."
+class AllRefused(ValueError):
+    "None of some pictures or sheets could be read."
 
 
 def leave_out(sources: Sequence[Path | str], reason: str) -> None:

@@ -36,6 +36,7 @@ from srm_nb.io._files import (
     without_role,
 )
 from ._pictures import FORMATS, is_picture, read_picture
+from ..pictures._cropping import grey_picture
 
 # %% ../../nbs/io/08_folders.ipynb #da61c9b9
 _SYSTEM = re.compile(
@@ -148,7 +149,7 @@ _MASK = re.compile(r"(.*[ _-])?(masks?|ground[ _-]?truths?|gt|segmentations?|ann
 
 def _is_mask_of(folder: Folder, mask: Path, picture: Path) -> bool:
     try:
-        both = [read_picture(path, packed=folder.packed.get(path)) for path in (mask, picture)]
+        both = [grey_picture(read_picture(path, folder.packed.get(path)).levels) for path in (mask, picture)]
     except ValueError:  # It is named when it is read
         return False
     is_flat = [np.isin(levels, (levels.min(), levels.max())).mean() > 0.9 for levels in both]

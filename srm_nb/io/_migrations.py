@@ -259,6 +259,9 @@ def _parameters_from_3(old: Fields, has_images: bool) -> Fields:
 def _from_3(header: Fields) -> Fields:
     model = header["model"].fields
     parameters = _parameters_from_3(header["parameters"], bool(model["preparation"].fields["image_shape"]))
+    preparation = model["preparation"].fields
+    network, function = preparation.pop("network", None), preparation.pop("own_features", None)
+    preparation["embedding"] = network or function
     search = _search_from_3(model["search"].fields)
     if parameters.get("symmetry", "auto") != "auto":
         search.fields["best_params"]["symmetry"] = parameters["symmetry"]

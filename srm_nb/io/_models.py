@@ -18,7 +18,6 @@ import numpy as np
 
 from .. import __version__
 from ..capacity._leverage import Leverage
-from ..compat._voted_crop import VotedCrop  # noqa: F401  Old files name this stage
 from ..engine._whole_files import write_whole
 from ._arrays import read_numpy
 from ._files import check_bytes, read_bytes
@@ -166,23 +165,16 @@ def _check_shapes(fitted: Fitted) -> None:
 
 # %% ../../nbs/io/18_models.ipynb #231c86e0
 def _with_features(file: Path, fitted: Fitted, features: Any) -> Fitted:
-    if network := fitted.preparation.network:
-        if not isinstance(features, str | os.PathLike | None):
-            raise ValueError(f"{file}: was fitted with a network, so features must be its name or folder.")
-        network = network.named(features)
-        if "features" in fitted.preparation.parts:  # Or it lost the search, and is never run
-            network.check_weights()
-        return replace(fitted, preparation=replace(fitted.preparation, network=network))
-    if (own := fitted.preparation.own_features) is None:
+    preparation = fitted.preparation
+    if preparation.embedding is None:
         if features is not None:
             raise ValueError(f"{file}: was fitted without features=, so it takes none.")
         return fitted
-    if features is None:
-        advice = "Give it again, in Python: load_model(path, features=...)."
-        raise ValueError(
-            f"{file}: was fitted with a function for its features, which no file can hold. {advice}"
-        )
-    return replace(fitted, preparation=replace(fitted.preparation, own_features=own.given_again(features)))
+    try:
+        embedding = preparation.embedding.given_again(features, "features" in preparation.parts)
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from error
+    return replace(fitted, preparation=replace(preparation, embedding=embedding))
 
 # %% ../../nbs/io/18_models.ipynb #0f374df3
 def read_model(file: Path, features: Any = None) -> tuple[Fitted, dict[str, Any]]:
@@ -221,7 +213,8 @@ def load_model(
         raise ValueError(
             f"{file}: has the parameter {min(unknown)!r}, which is newer than this release. Upgrade srm-nb."
         )
-    if network := fitted.preparation.network:
+    network = fitted.preparation.embedding
+    if isinstance(network, Network):
         # A refit gets the same commit. A network that is still unnamed asks for its name when it is called.
         features = network.source or network
     return estimator_of(fitted, parameters | {"features": features})

@@ -14,14 +14,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
-from ..engine._warnings import warn
+from ..engine._warnings import progress, warn
 from ._deep_pictures import separate_pages
 from srm_nb.io._files import (
+    AllRefused,
     Dataset,
     Request,
-    SheetsRefused,
     as_labels,
     at_line,
     check_size,
@@ -31,7 +30,7 @@ from srm_nb.io._files import (
 )
 from ._folders import Folder
 from ._label_files import label_table, read_entries, tidy_name
-from ._pictures import CELL, PictureFiles, read_picture, stacked
+from ._pictures import CELL, PictureFiles, in_colour, read_picture
 from ._tables import find_separator, numbered_rows, read_lines, split
 from ._turned_sheets import Cells, turn_by_model, turns_among
 from ..pictures._cropping import resized
@@ -93,6 +92,7 @@ class Page:
     frame: int | None = None  # its place in the TIFF, which may hold thumbnails too
     corners: np.ndarray | None = None  # of the cells, as they lie
     turns: int = 0  # that set it upright
+    white: float | None = None
 
     @property
     def path(self) -> Path:
@@ -107,9 +107,7 @@ class Page:
         return f"[page {self.number}]" if self.number else ""
 
     def picture(self) -> np.ndarray:
-        if self.frame is None:
-            return np.asarray(self.files[0])
-        return read_picture(self.path, True, self.files.packed.get(self.path), page=self.frame)
+        return read_picture(self.path, self.files.packed.get(self.path), self.white, self.frame).levels
 
 
 def _pages(files: PictureFiles) -> list[Page]:
@@ -119,13 +117,12 @@ def _pages(files: PictureFiles) -> list[Page]:
             # tifffile raises many types for a damaged file, which is named when it is decoded.
             with suppress(Exception):
                 frames[path] = separate_pages(read_bytes(path, files.packed.get(path)))
-    white = replace(files, paths=[path for path in files.paths if not frames.get(path)]).white
+    white = replace(files, paths=[path for path, several in frames.items() if not several]).opened()[0].white
     pages = []
     for k, path in enumerate(files.paths):
-        own, several = replace(files, paths=[path], colour=True, given_white=white), frames.get(path, [])
-        pages += [Page(own, k, n, len(several), frame) for n, frame in enumerate(several, 1)] or [
-            Page(own, k)
-        ]
+        own, several = Page(files[[k]], k, white=white), frames.get(path, [])
+        numbered = [replace(own, number=n, of=len(several), frame=f) for n, f in enumerate(several, 1)]
+        pages += numbered or [own]
     return pages
 
 # %% ../../nbs/io/15_sheets.ipynb #4d7e900f
@@ -205,7 +202,7 @@ def _upright(
     pages = _pages(files)
     check_size(folder.root, len(pages) * grid[0] * grid[1], CELL_SIZE**2)
     cut, faults = list[tuple[Page, Cells]](), dict[str, str]()
-    for page in tqdm(pages, "Cutting", delay=2, leave=False):
+    for page in progress(pages, "Cutting"):
         sheet, fault = _cut(page, grid, has_tables or request.model is not None)
         if fault:
             faults[page.name] = fault
@@ -230,6 +227,13 @@ def _upright(
     return read, faults
 
 # %% ../../nbs/io/15_sheets.ipynb #42bdc815
+def _stacked(cells: list[np.ndarray]) -> np.ndarray | list[np.ndarray]:
+    "The cells in colour if any is, and as one array if they have one size."
+    if any(cell.ndim == 3 for cell in cells):
+        cells = list(map(in_colour, cells))
+    return np.stack(cells) if len({cell.shape for cell in cells}) == 1 else cells
+
+
 def _sheet_groups(labels: np.ndarray, sheets: np.ndarray) -> np.ndarray | None:
     written = labels.astype(str) != ""
     sheets_with = Counter(label for label, _ in set(zip(labels[written], sheets[written], strict=True)))
@@ -246,14 +250,14 @@ def read_sheets(folder: Folder, found: Dataset, request: Request) -> Dataset:
     turning = replace(request, model=None) if by_cell else request
     read, faults = _upright(folder, found.images, (rows, columns), turning, labelled and not by_cell)
     if not read:
-        raise SheetsRefused(" ".join(f"{name}: {fault}" for name, fault in list(faults.items())[:5]))
+        raise AllRefused(" ".join(f"{name}: {fault}" for name, fault in list(faults.items())[:5]))
     for name, fault in faults.items():
         leave_out([name], fault)
 
     pages, images = [page for page, _ in read], [_sized(cells.listed(), request.shape) for _, cells in read]
     if request.model and len(pages) > 1:
         for page, own in zip(pages, images, strict=True):
-            request.model.tested(Batch(request.model.preparation(own), own, page.name))
+            request.model.tested(Batch.of(request.model.preparation, own, page.name))
     places = [f"[row {row + 1}, column {column + 1}]" for row, column in np.ndindex(rows, columns)]
     names = ["/".join(folder.steps(page.path)) + page.suffix for page in pages]
     labels, refused = None, tuple[str, ...]()
@@ -269,7 +273,7 @@ def read_sheets(folder: Folder, found: Dataset, request: Request) -> Dataset:
     if groups is None and labels is not None:
         groups = _sheet_groups(labels, np.repeat(names, len(places)))
     return Dataset(
-        stacked([cell for own in images for cell in own]),
+        _stacked([cell for own in images for cell in own]),
         labels,
         [page.name + place for page in pages for place in places],
         groups,

@@ -16,10 +16,9 @@ from ._kernel import Inputs, Kernel, View, standardise
 from ._paper_kernel import usual_inputs
 from ._patches import Cells, Patches
 from ._polynomials import polynomial_kernel, squared_lengths
-from ..pictures._cropping import Framing
+from ..pictures._cropping import WHOLE, Framing
 from ..pictures._local_units import Enlarge, LocalUnits
 from ..pictures._marks import Centred, Marks, Placement
-from ..pictures._parts import WHOLE
 from ..pictures._pictures import Pictures
 
 # %% ../../nbs/kernels/03_views.ipynb #c128a96d

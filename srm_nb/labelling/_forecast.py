@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logit
-from tqdm import tqdm
 
 from ..capacity._examples import Examples
 from ..capacity._one_decay import Factor, gamma_of
 from ..capacity._spectrum import class_targets
+from ..engine._warnings import progress
 from ._learning_curves import sample_spectrum, squared_error
 from ..trust._error_estimate import lie_within_classes
 
@@ -38,7 +38,7 @@ def looking_back(gram: np.ndarray, examples: Examples, ridge: float) -> tuple[np
     "Rising shares of the examples, and the error from training on each."
     rng, targets = np.random.default_rng(0), class_targets(examples.labels, examples.n_classes)
     points: dict[float, float] = {}
-    for share in tqdm(_PARTS, "forecast", delay=2, leave=False):
+    for share in progress(_PARTS, "forecast"):
         draws = []
         for _ in range(int(np.clip(_TESTS / len(examples) / (1 - share), 3, _MOST_DRAWS))):
             if (test := ~(train := _part_of(examples, share, rng)) & (examples.sources_of_class() > 1)).any():

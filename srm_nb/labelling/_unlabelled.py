@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 from sklearn.neighbors import kneighbors_graph
-from tqdm import tqdm
 
 from ..capacity._criteria import choose
 from ..capacity._examples import Examples, members_of
@@ -21,6 +20,7 @@ from ..capacity._learner import ByFactor, BySpectrum, Learner, Learnt, Trace
 from ..capacity._one_decay import LEAST_DECAY, Factor, gamma_of
 from ..capacity._solvers import Known, fit_view, with_landmarks
 from ..capacity._spectrum import class_targets
+from ..engine._warnings import progress
 from ..kernels._kernel import Kernel
 from ._sample import kernel_variance
 from ..pictures._pictures import Pictures
@@ -42,7 +42,7 @@ def walks(gram: np.ndarray) -> np.ndarray:
     root = sparse.diags_array(graph.sum(axis=1) ** -0.5)
     step = (root @ graph @ root).astype(np.float32)
     ends = step.toarray()
-    for _ in tqdm(range(_STEPS - 1), "walks", delay=3, leave=False):
+    for _ in progress(range(_STEPS - 1), "walks"):
         ends = step @ ends
         ends[ends < 1e-20] = 0  # Subnormal numbers are slow
     return np.asarray(ends / np.linalg.norm(ends, axis=1, keepdims=True))
@@ -91,7 +91,7 @@ class Follower(Learnt):
         outputs, (unseen, _) = reach @ targets, factor.held_out(factor.weights(targets)[0], groups)
         rows, residuals = self.of_all.residual_rows(len(labelled)), np.empty_like(targets)
         members = members_of(np.arange(len(labelled)) if groups is None else groups)
-        for group in tqdm(members, "holding out", delay=3, leave=False):
+        for group in progress(members, "holding out"):
             guesses = class_targets(
                 _guessed(labelled, outputs - reach[:, group] @ unseen[group]), labelled.n_classes
             )

@@ -17,13 +17,13 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
-from ..engine._blocks import is_dask, whole_rows
-from ._cropping import grey_picture, resized
+from ..engine._warnings import progress
+from ._cropping import resized
+from ._images import Images, ImagesLike, Shape, surveyed
 from ._moves import orbit
 from ._network_files import Loaded, latest_commit, load
-from ._parts import surveyed
+from ._own_features import Features
 
 # %% ../../nbs/pictures/15_networks.ipynb #0d9938b0
 _SHORT_NAMES = {"dinov2": "facebook/dinov2-small"}
@@ -78,24 +78,18 @@ def _shown(picture: np.ndarray, levels: tuple[float, float], side: int) -> np.nd
     return np.stack(small, axis=-1)[None] if len(small) == 3 else np.stack([small] * 3, axis=-1)
 
 # %% ../../nbs/pictures/15_networks.ipynb #8c95590b
-def _sides(config: Any, pictures: list[np.ndarray]) -> list[int]:
+def _sides(config: Any, shapes: list[Shape]) -> list[int]:
     "The sizes to try, in order."
     of_timm = getattr(config, "pretrained_cfg", {})
     trained = int(np.max(getattr(config, "image_size", None) or of_timm.get("input_size", 224)))
     is_transformer = hasattr(config, "patch_size") and hasattr(config, "num_attention_heads")
     if is_transformer and not config.model_type.startswith("dinov2"):
         return [trained]
-    return [112 if np.median([max(each.shape[:2]) for each in pictures]) <= 168 else 224, trained]
+    return [112 if np.median([max(shape[:2]) for shape in shapes]) <= 168 else 224, trained]
 
 # %% ../../nbs/pictures/15_networks.ipynb #f2d848ca
 _KNOWN: OrderedDict[bytes, np.ndarray] = OrderedDict()
 _MOST_KNOWN, _BATCH = 50_000, 16
-
-
-def _each(pictures: Any) -> Iterator[np.ndarray]:
-    "One picture at a time. A Dask array comes here chunk by chunk, so its workers need no network."
-    for block in whole_rows(pictures).blocks if is_dask(pictures) else [pictures]:
-        yield from map(np.asarray, block.compute() if is_dask(block) else block)
 
 
 def _differ(vector: np.ndarray, known: np.ndarray) -> bool:
@@ -117,8 +111,12 @@ class Network:
     source: str | None = field(default=None, metadata={"stored": False})
 
     @classmethod
-    def suited_to(cls, name: str | os.PathLike[str], pictures: Any, symmetry: str) -> "Network":
-        if not (some := surveyed(pictures)):
+    def suited_to(cls, name: str | os.PathLike[str], pictures: ImagesLike, symmetry: str) -> "Network":
+        some = surveyed(Images.of(pictures))
+        shapes, lows, highs = zip(*((each.shape, each.min(), each.max()) for each in some), strict=True)
+        if len(shapes[0]) < 2:
+            raise ValueError("A pretrained network needs whole pictures, as read_dataset gives them.")
+        if not np.isfinite([lows, highs]).all():
             raise ValueError("A pretrained network needs pictures, without NaN or infinity.")
         source = _source(name)
         loaded = load(source)
@@ -126,13 +124,13 @@ class Network:
         of_timm = getattr(config, "pretrained_cfg", {})
         untried = cls(
             *_stored(source),
-            levels=(float(min(map(np.min, some))), float(max(map(np.max, some)))),
+            levels=(float(min(lows)), float(max(highs))),
             symmetry=symmetry,
             registers=getattr(config, "num_register_tokens", 0),
             colours=(of_timm["mean"], of_timm["std"]) if "mean" in of_timm else None,
             source=source,
         )
-        for side in _sides(config, some):
+        for side in _sides(config, list(shapes)):
             network = replace(untried, side=side)
             vars(network)["_loaded"] = loaded
             try:
@@ -154,6 +152,18 @@ class Network:
         source = _source(self.name if name is None else name, f"{self.name}@{self.revision}")
         stored_name, revision = _stored(source)
         return replace(self, name=stored_name, revision=revision, source=source)
+
+    @property
+    def origin(self) -> str:
+        return self.name
+
+    def given_again(self, features: Features | None, is_run: bool) -> "Network":
+        if not isinstance(features, str | os.PathLike | None):
+            raise ValueError("was fitted with a network, so features must be its name or folder.")
+        network = self.named(features)
+        if is_run:
+            network.check_weights()
+        return network
 
     def for_refit(self, features: Any) -> Any:
         "`features`, with this network's commit if they are its Hub id."
@@ -211,13 +221,14 @@ class Network:
         while len(_KNOWN) > _MOST_KNOWN:
             _KNOWN.popitem(last=False)
 
-    def __call__(self, pictures: Any) -> np.ndarray:
+    def __call__(self, images: Images) -> np.ndarray:
         self._needed_source()  # Even if every vector is remembered
         vectors, batch = list[np.ndarray](), []
-        for k, picture in enumerate(tqdm(_each(pictures), "Embedding", len(pictures), delay=2, leave=False)):
-            grey_picture(picture, k)  # Names one that is not finite
+        for k, picture in enumerate(progress(images, "Embedding")):
+            if not np.isfinite(picture).all():
+                raise ValueError(f"{images.name(k)} holds NaN or infinity.")
             batch.append(_shown(picture, self.levels, self.side))
-            if sum(map(len, batch)) >= _BATCH or k + 1 == len(pictures):
+            if sum(map(len, batch)) >= _BATCH or k + 1 == len(images):
                 vectors += self._vectors(batch)
                 batch = []
         return np.array(vectors)

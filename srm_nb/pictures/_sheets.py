@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from ..engine._extras import needing
-from ._checks import channels_of
 from ._cropping import brightness
+from ._images import channels_of
 from ._ruled_lines import ruled_cells
 from ._tiles import tiles_of
 
@@ -193,7 +193,7 @@ class Sheet:
 
 def cut_sheet(picture: np.ndarray, grid: tuple[int, int]) -> Sheet:
     "The cells of a sheet. Raises a `ValueError` unless it has just these rows and columns."
-    if picture.dtype == np.uint8 and channels_of(picture) == 3:
+    if picture.dtype == np.uint8 and channels_of(picture.shape) == 3:
         grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     else:
         grey = cv2.normalize(

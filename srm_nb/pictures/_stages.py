@@ -12,9 +12,9 @@ from math import prod
 from typing import Any, ClassVar
 
 import numpy as np
-from tqdm import tqdm
 
 from ..engine._threads import side_by_side
+from ..engine._warnings import progress
 
 # %% ../../nbs/pictures/09_stages.ipynb #618972a9
 STAGES: dict[str, type["Stage"]] = {}
@@ -59,6 +59,6 @@ def run_stages(stages: Sequence[Stage], images: np.ndarray) -> np.ndarray:
     rows[:step] = first[: len(images)]
     starts = range(step, len(images), step)
     batches = side_by_side(through, [images[start : start + step] for start in starts], _BATCH_PIXELS)
-    for start, batch in zip(tqdm(starts, "features", delay=2, leave=False), batches, strict=True):
+    for start, batch in zip(progress(starts, "features"), batches, strict=True):
         rows[start : start + step] = batch
     return rows

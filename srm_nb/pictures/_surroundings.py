@@ -29,13 +29,13 @@ def _bar(corners: np.ndarray) -> int:
 
 def shared_bars(pictures: list[np.ndarray]) -> tuple[int, int]:
     "How many rows at the top and at the bottom are such a strip."
-    if len(grey := list(map(grey_picture, pictures))) < _FEWEST:
+    if len(pictures) < _FEWEST:
         return 0, 0
-    height, width = np.min([image.shape for image in grey], axis=0)
+    height, width = np.min([picture.shape[:2] for picture in pictures], axis=0)
     step = 1 + width // 256
     top, bottom = (
         max(
-            _bar(np.array([image[::down, ::across][:height, :width:step] for image in grey]))
+            _bar(np.array([grey_picture(each[::down, ::across][:height, :width:step]) for each in pictures]))
             for across in (1, -1)
         )
         for down in (1, -1)

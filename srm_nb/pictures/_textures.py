@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from tqdm import tqdm
 
 from ..engine._budget import BUDGET
 from ..engine._threads import side_by_side
+from ..engine._warnings import progress
 from ._cropping import Grey, resized
 from ._scattering import ANGLES, SCALES, centred_spectra, scatter
 from ._stages import Stage
@@ -121,9 +121,7 @@ def _one_by_one(function: Callable[[np.ndarray], np.ndarray], images: np.ndarray
     starts = range(0, len(images), 8)
     if len(starts) == 1:
         return of_few(0)
-    return np.vstack(
-        list(tqdm(side_by_side(of_few, starts, 2**20), "Scattering", len(starts), delay=2, leave=False))
-    )
+    return np.vstack(list(progress(side_by_side(of_few, starts, 2**20), "Scattering", len(starts))))
 
 
 @dataclass(frozen=True)

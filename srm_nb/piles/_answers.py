@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from srm_nb.engine._blocks import spans
 from srm_nb.engine._warnings import warn
 
 # %% ../../nbs/piles/01_answers.ipynb #8bdd79c5
@@ -29,12 +28,7 @@ def keys_by_row(count: int) -> list[str]:
     return [f"row {row}" for row in range(count)]
 
 
-def keys_by_content(pictures: Any) -> list[str]:
-    "For pictures as `fit` takes them."
-    if not isinstance(pictures, Sequence):
-        rows = getattr(pictures, "iloc", pictures)
-        blocks = (np.asarray(rows[span]) for span in spans(len(pictures), int(np.prod(pictures.shape[1:]))))
-        pictures = (picture for block in blocks for picture in block)
+def keys_by_content(pictures: Iterable[np.ndarray]) -> list[str]:
     return [key_of(f"{np.shape(each)}".encode() + np.asarray(each, float).tobytes()) for each in pictures]
 
 # %% ../../nbs/piles/01_answers.ipynb #4291c766

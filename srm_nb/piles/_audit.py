@@ -24,7 +24,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from srm_nb.engine._whole_files import write_whole
-from srm_nb.pictures._checks import as_listed
+from srm_nb.pictures._images import Images
 from srm_nb.pictures._pictures import Pictures, fingerprints
 from srm_nb.piles._answers import (
     Answers,
@@ -154,9 +154,10 @@ class Audit:
             raise ValueError(f"model must be a fitted SRMClassifier, not {type(model).__name__}")
         check_shares(target_error=target_error, confidence=confidence)
         fitted = fitted_of(model)
-        pictures = fitted.preparation(X)
+        images = Images.of(X)
+        pictures = fitted.preparation(images)
         by_row = keys_by_row(len(pictures))
-        keys = keys_by_content(as_listed(X)) if fitted.preparation.image_shape else by_row
+        keys = keys_by_content(images) if fitted.preparation.image_shape else by_row
         if earlier is not None and not (
             isinstance(earlier, Audit) and earlier.answers.keys in (keys, by_row)
         ):

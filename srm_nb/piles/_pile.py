@@ -15,7 +15,7 @@ from sklearn.utils import check_random_state
 
 from srm_nb.engine._budget import BUDGET
 from srm_nb.engine._warnings import warn
-from srm_nb.pictures._checks import check_pool
+from srm_nb.pictures._images import ImagesLike, check_pool
 from srm_nb.piles._answers import (
     Answers,
     Label,
@@ -100,7 +100,7 @@ class Pile:
 
     def __init__(
         self,
-        pictures: Any,  # As `SRMClassifier.fit` takes them, up to 100,000
+        pictures: ImagesLike,  # As `SRMClassifier.fit` takes them, up to 100,000
         features: Any = None,  # A network or a function, as `SRMClassifier` takes it
         random_state: Any = None,  # Seed of the samples and audits; by default the audits' is the system's
         *,

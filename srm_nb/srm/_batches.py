@@ -6,22 +6,21 @@
 __all__ = ['Change', 'with_scale_of', 'sampled_rows', 'unlikeness', 'Batch', 'warn_if_unlike']
 
 # %% ../../nbs/srm/04_batches.ipynb #1670ebcc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..capacity._examples import Examples
-from ..engine._blocks import is_dask, whole_rows
 from ..engine._warnings import warn
-from ..pictures._checks import as_listed
+from ..pictures._cropping import shrunk
+from ..pictures._images import Images, ImagesLike
 from ..pictures._objects import cut_out, objects_in
 from ..pictures._pictures import Pictures, fingerprints
 from ..pictures._pixel_scale import INVERTED, PixelScale
 from ..pictures._preparation import Preparation
-from ..pictures._white import at_white
 from ..trust._familiarity import UNFAMILIAR, Novelty, are_beyond_all, is_clear, is_unlike, surprise
 
 # %% ../../nbs/srm/04_batches.ipynb #2903c8be
@@ -48,23 +47,18 @@ class _Sample:
     preparation: Preparation
     pictures: Pictures  # finite, and in memory
     rows: np.ndarray  # their places in the batch
-    given: Any  # the whole batch before its preparation, or None
+    given: Images | None  # the whole batch before its preparation
 
     @classmethod
-    def of(cls, preparation: Preparation, pictures: Pictures, given: Any) -> "_Sample":
+    def of(cls, preparation: Preparation, pictures: Pictures, given: Images | None) -> "_Sample":
         rows = sampled_rows(len(pictures))
         sample = pictures.loaded(rows)
         finite = np.isfinite(fingerprints(sample)[:, 0])
         return cls(preparation, sample.take(finite), rows[finite], given)
 
     def originals(self, places: np.ndarray) -> list[np.ndarray]:
-        given, rows = as_listed(self.given), self.rows[places]
-        if isinstance(given, Sequence):
-            some = [given[row] for row in rows]
-        else:
-            some = list(np.asarray(whole_rows(given)[rows]) if is_dask(given) else np.asanyarray(given)[rows])
-        some = at_white(some, self.preparation.white)
-        return [np.reshape(x, self.pictures.shape) if np.ndim(x) == 1 else np.asarray(x) for x in some]
+        assert self.given is not None
+        return [shrunk(picture, self.preparation.most_pixels) for picture in self.given[self.rows[places]]]
 
     @cached_property
     def _all_originals(self) -> list[np.ndarray]:
@@ -169,12 +163,12 @@ def unlikeness(
     preparation: Preparation,
     pictures: Pictures,
     novelty: Novelty | None,
-    given: Any = None,  # The pictures before their preparation, where they are at hand
+    given: Images | None = None,  # The pictures before their preparation, where they are at hand
 ) -> str | None:
     "Words to follow 'The images', if they are unlike those in training."
     if (scale := preparation.pixel_scale) is None:
         return None
-    sample = _Sample.of(preparation, pictures, None if isinstance(given, Pictures) else given)
+    sample = _Sample.of(preparation, pictures, given)
     if not len(sample.rows):
         return None
     if "colour" in preparation.parts and not sample.pictures.part("colour").any():
@@ -206,12 +200,23 @@ class Batch(NamedTuple):
     "Pictures that are prepared already, with what the test can use beside them."
 
     pictures: Pictures
-    given: Any = None
+    given: Images | None = None
     name: str = ""
+
+    @classmethod
+    def of(cls, preparation: Preparation, given: "ImagesLike | Pictures | Batch", name: str = "") -> "Batch":
+        if isinstance(given, Batch | Pictures):
+            return given if isinstance(given, Batch) else cls(given, None, name)
+        images = preparation.taken(given)
+        return cls(preparation(images), images, name)
 
 
 def warn_if_unlike(
-    preparation: Preparation, pictures: Pictures, novelty: Novelty | None, given: Any = None, name: str = ""
+    preparation: Preparation,
+    pictures: Pictures,
+    novelty: Novelty | None,
+    given: Images | None = None,
+    name: str = "",
 ) -> None:
     "The same as a warning, which begins with the `name` of the batch if it has one."
     if fault := unlikeness(preparation, pictures, novelty, given):

@@ -17,7 +17,7 @@ from sklearn.utils import check_random_state
 from ..capacity._examples import Examples, distinct_examples
 from ..engine._warnings import warn
 from ..pictures._pictures import Pictures
-from ..pictures._preparation import Preparation, prepare
+from ..pictures._preparation import Preparation, Wanted, prepare
 from ._arrays import check_groups, check_labels
 from ._batches import warn_if_unlike, with_scale_of
 from ._candidates import Given, checked, plain_grid
@@ -147,7 +147,7 @@ def certify(
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
     if not (isinstance(confidence, Real) and 0 < confidence < 1):
         raise ValueError(f"confidence must lie between 0 and 1, not {confidence!r}")
-    preparation, X = prepare(X, image_shape, looking=False)  # It must owe nothing to the examples that test
+    preparation, X = prepare(X, Wanted(image_shape, looking=False))  # It must owe nothing to those that test
     classes, labels, weights = check_labels(y, count := len(X), None, None)
     if count < _FEWEST_TRIALS:
         raise ValueError(f"{count} examples are too few to prove anything: give at least {_FEWEST_TRIALS}")

@@ -21,7 +21,8 @@ from ..capacity._grid import Grid
 from ..engine._blocks import is_dask
 from ..kernels._kernel import Kernel
 from ..labelling._learning_curves import sample_spectrum
-from ..pictures._preparation import Preparation, prepare
+from ..pictures._networks import Network
+from ..pictures._preparation import Preparation, Wanted, prepare
 from ._candidates import checked, parts_for, plain_grid
 from ._fitted import Fitted, least_confidence, verdicts, warn_if_shifted
 from ._forecasting import forecast
@@ -37,11 +38,6 @@ def fitted_of(model: "_Results") -> Fitted:
     return model._fitted
 
 
-def _replaced(whole: Any, path: list[str], value: Any) -> Any:
-    name, *deeper = path
-    return replace(whole, **{name: _replaced(getattr(whole, name), deeper, value) if deeper else value})
-
-
 def _view(path: str, optional: bool = False) -> Any:
     "An attribute that exists once the model is fitted, unless it is `optional` and None."
 
@@ -50,10 +46,7 @@ def _view(path: str, optional: bool = False) -> Any:
             raise AttributeError(f"This model has no {path.split('.')[-1]}.")
         return value
 
-    def set_to(model: "_Results", value: Any) -> None:
-        model._fitted = _replaced(model._fitted, path.split("."), value)
-
-    return property(get, set_to)
+    return property(get)
 
 # %% ../../nbs/srm/07_classifier.ipynb #31c652be
 class _Results:
@@ -81,11 +74,10 @@ class _Results:
 
     @property
     def features_(self) -> Any:
-        if network := fitted_of(self).preparation.network:
-            return network.name
-        if (own := fitted_of(self).preparation.own_features) is None:
+        embedding = fitted_of(self).preparation.embedding
+        if embedding is None:
             raise AttributeError("This model has no features.")
-        return own.source
+        return embedding.origin
 
     @property
     def n_unlabelled_(self) -> int:
@@ -181,7 +173,8 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
     ) -> "SRMClassifier":
         "Search the structure, and keep the winner."
         given = checked(vars(self))
-        if hasattr(self, "_fitted") and (network := self._fitted.preparation.network):
+        network = self._fitted.preparation.embedding if hasattr(self, "_fitted") else None
+        if isinstance(network, Network):
             given = replace(given, features=network.for_refit(self.features))
         preparation, pictures = prepared_for(given, X)
         self._fitted = train(given, preparation, pictures, y, sample_weight, groups, unlabelled)
@@ -235,7 +228,7 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         given = checked(vars(self))
         if self.class_weight or given.n_landmarks or given.imposed != "none" or parts_for(given):
             return None
-        preparation, pictures = prepare(X, self.image_shape, self.crop)
+        preparation, pictures = prepare(X, Wanted(self.image_shape, self.crop))
         plain = replace(preparation, feature_names=None), plain_grid(given, pictures.shape)
         return None if preparation.framing else plain
 

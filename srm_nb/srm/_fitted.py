@@ -101,7 +101,7 @@ class Fitted:
 
     def tested(self, given: Any) -> Pictures:
         "The prepared pictures, with a warning if they are unlike those in training."
-        batch = given if isinstance(given, Batch) else Batch(self.preparation(given), given)
+        batch = Batch.of(self.preparation, given)
         warn_if_unlike(self.preparation, batch.pictures, self.novelty, batch.given, batch.name)
         return batch.pictures
 

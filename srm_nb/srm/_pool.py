@@ -19,7 +19,7 @@ from ..engine._budget import BUDGET
 from ..engine._warnings import warn
 from ..labelling._sample import first_of_each
 from ..labelling._unlabelled import Follower, FromPool
-from ..pictures._checks import check_pool
+from ..pictures._images import check_pool
 from ..pictures._pictures import Pictures, fingerprints
 from ..pictures._preparation import Preparation, prepared_pool
 from ._batches import unlikeness
@@ -39,11 +39,7 @@ def take_pool(preparation: Preparation, given: Any, examples: Examples, seed: in
     rows = np.arange(len(given))
     if len(given) > (most := BUDGET.pool + len(labelled)):
         rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
-        given = (
-            [given[k] for k in rows]
-            if isinstance(given, list | tuple)
-            else getattr(given, "iloc", given)[rows]
-        )
+        given = given.take(rows) if isinstance(given, Pictures) else given[rows]
     pictures = prepared_pool(preparation, given, "unlabelled").loaded(np.arange(len(rows)))
     prints = np.concatenate([*labelled.map(fingerprints), fingerprints(pictures)])[:, 0]
     if not np.isfinite(prints).all():

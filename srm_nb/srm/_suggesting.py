@@ -19,9 +19,10 @@ from ..engine._warnings import warn
 from ..kernels._views import views_of
 from ..labelling._sample import Sample, first_of_each, kernel_variance
 from ..labelling._suggest import shortlist, spread
-from ..pictures._checks import check_pool
+from ..pictures._images import ImagesLike, check_pool
+from ..pictures._own_features import Features
 from ..pictures._pictures import Pictures, fingerprints
-from ..pictures._preparation import prepare, prepared_pool
+from ..pictures._preparation import Wanted, prepare, prepared_pool
 from ._batches import warn_if_unlike
 from ._classifier import SRMClassifier, fitted_of
 from ._fitted import Fitted
@@ -144,21 +145,22 @@ def check_count(count: Any, supply: int | None = None) -> None:
 
 
 def suggest(
-    pool: Any,  # Images as `fit` takes them. Those that the model was trained on may be among them
+    pool: ImagesLike,  # Images as `fit` takes them. Those that the model was trained on may be among them
     count: int,  # How many to suggest, up to 5,000
     model: SRMClassifier | None = None,  # Fitted to the labels so far; without it, a first batch
     random_state: Any = 0,  # Seed of the clustering
     *,
-    features: Any = None,  # For a first batch, a network or function as `SRMClassifier` takes it
+    features: Features | None = None,  # For a first batch, a network or function as `SRMClassifier` takes it
 ) -> np.ndarray:
     "The positions in `pool` of the images to label next."
     if not isinstance(model, SRMClassifier | None):
         raise ValueError(f"model must be a fitted SRMClassifier or None, not {type(model).__name__}")
-    check_count(count, len(pool := check_pool(pool, "pool")))
+    images = check_pool(pool, "pool")
+    check_count(count, len(images))
     seed = check_random_state(random_state).randint(2**31 - 1)
     if model is None:
-        return first_batch(prepare(pool, parts=FIRST_PARTS, features=features)[1], count, seed)
+        return first_batch(prepare(images, Wanted(parts=FIRST_PARTS, features=features))[1], count, seed)
     fitted = fitted_of(model)
-    if features is not None and not (fitted.preparation.network or fitted.preparation.own_features):
+    if features is not None and fitted.preparation.embedding is None:
         raise ValueError("A model suggests by its own features: give features= to the classifier instead.")
-    return next_batch(fitted, prepared_pool(fitted.preparation, pool, "pool"), count, seed)
+    return next_batch(fitted, prepared_pool(fitted.preparation, images, "pool"), count, seed)

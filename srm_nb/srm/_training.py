@@ -24,7 +24,7 @@ from ..kernels._kernel import Inputs
 from ..labelling._sample import Sample
 from ..pictures._cropping import Crop
 from ..pictures._pictures import Pictures
-from ..pictures._preparation import Preparation, prepare
+from ..pictures._preparation import Preparation, Wanted, prepare
 from ..pictures._surroundings import are_strokes, tells_the_class
 from ._arrays import check_groups, check_labels
 from ._batches import with_scale_of
@@ -183,8 +183,8 @@ def prepared_for(given: Given, X: Any, examples: int | None = None) -> tuple[Pre
     "The training pictures, with the parts that a search under these parameters may read."
     parts = parts_for(given)
     required = [name for name in parts if parts[name]]
-    options: dict[str, Any] = {"required": required, "symmetry": given.imposed, "examples": examples}
-    return prepare(X, given.image_shape, given.crop, parts, given.features, **options)
+    wanted = Wanted(given.image_shape, given.crop, parts, given.features, required=required)
+    return prepare(X, replace(wanted, symmetry=given.imposed, examples=examples))
 
 
 def train(

@@ -10,9 +10,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from tqdm import tqdm
 
 from ..engine._compile import compiled
+from ..engine._warnings import progress
 
 # %% ../../nbs/stepwise/04_ellipsoid.ipynb #670bb289
 @compiled
@@ -81,7 +81,7 @@ def fit_ellipsoid(
     factors, mismatch, clearance = np.zeros((p, 2)), np.empty(p), np.empty(p)
     rows = every = np.arange(p)
     chunk = 1 + 10**8 // (n * n + 500)  # Compiled code cannot be interrupted, so each call is kept short.
-    with tqdm(desc="Fitting version space", unit=" examples", delay=2, leave=False) as progress:
+    with progress(None, "Fitting version space", unit=" examples") as bar:
         # Separable data need about ten passes' worth of visits, and a narrow gap a few hundred more.
         visits_left = 100 * p + 10_000
         while visits_left > 0:
@@ -92,7 +92,7 @@ def fit_ellipsoid(
                         "the data are not linearly separable by a plane through the origin, or only by an "
                         f"angle below about {_LEAST_WIDTH:g}; for an intercept, add a constant column to X"
                     )
-                progress.update(len(part))
+                bar.update(len(part))
             visits_left -= len(rows)
             moved = rows[mismatch[rows] > 0.25]
             if len(moved) == 0 and len(rows) == p and (walls @ centre).min() > 0:

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from scipy.linalg import qr, svd
 from scipy.special import ndtr
 from sklearn.utils import check_X_y
-from tqdm import tqdm
 
 from ..engine._compile import compiled
 from ..engine._threads import one_thread
+from ..engine._warnings import progress
 from ._ellipsoid import Ellipsoid, fit_ellipsoid
 from ._model import check_count
 
@@ -203,7 +203,7 @@ def _sample_tall(walls: np.ndarray, n_samples: int, rng: np.random.Generator) ->
     n_near = np.count_nonzero(np.cumsum(ndtr(-ellipsoid.clearance[order[::-1]])) > 0.2)
     near = order[: np.clip(n_near, 16, 8 * n + 64)]
     billiard = _Billiard(walls[near], ellipsoid, rng)
-    with tqdm(total=n_samples, desc="Sampling", delay=2, leave=False) as progress:
+    with progress(None, "Sampling", n_samples) as bar:
         while filled < n_samples:
             students = billiard.draw(min(n_samples - filled + 24, 256))
             broken = _broken_walls(students, walls)
@@ -217,7 +217,7 @@ def _sample_tall(walls: np.ndarray, n_samples: int, rng: np.random.Generator) ->
             kept = students[broken < 0][: n_samples - filled]
             samples[filled : filled + len(kept)] = kept
             filled += len(kept)
-            progress.update(len(kept))
+            bar.update(len(kept))
     return samples
 
 # %% ../../nbs/stepwise/05_gibbs.ipynb #33b4f602

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
-from tqdm import tqdm
 
+from ..engine._warnings import progress
 from ._model import BlockModel, blocks, check_alphas
 from ._replica import half_line_rule, solve_conjugates, solve_saddle
 
@@ -48,7 +48,7 @@ def max_margin_curve(
     (n, s, T), values, rows = blocks(model), check_alphas(alphas), []
     if not values.all():
         raise ValueError("alpha must be above 0: without examples there is no margin")
-    for alpha in tqdm(values, "Solving", delay=2, leave=False):
+    for alpha in progress(values, "Solving"):
         Q, r, chi, along, across = _overlaps(
             conjugates := solve_conjugates(_residuals, model, alpha), n, s, T
         )
@@ -66,8 +66,6 @@ def bayes_point_curve(
     alphas: ArrayLike,  # Examples per input, $P/N$
 ) -> pd.DataFrame:  # alpha, eps_g, R
     "The error of the mean of all students that fit the examples, for large $N$."
-    points = [
-        solve_saddle(model, alpha) for alpha in tqdm(check_alphas(alphas), "Solving", delay=2, leave=False)
-    ]
+    points = [solve_saddle(model, alpha) for alpha in progress(check_alphas(alphas), "Solving")]
     angles = np.array([np.arctan2(np.sqrt(o.bias), o.R) if o.R else np.pi / 2 for o in points])
     return pd.DataFrame({"alpha": check_alphas(alphas), "eps_g": angles / np.pi, "R": np.cos(angles)})

@@ -14,8 +14,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import root
 from scipy.special import erfcx, ndtr
-from tqdm import tqdm
 
+from ..engine._warnings import progress
 from ._model import BlockModel, blocks, check_alphas
 
 # %% ../../nbs/stepwise/02_replica.ipynb #aacff610
@@ -116,7 +116,7 @@ def learning_curve(
     "The error and order parameters of Gibbs learning for large $N$. `RuntimeError` if a point is not solved."
     values = check_alphas(alphas)
     shape = len(values), len(blocks(model)[0])
-    points = [solve_saddle(model, alpha) for alpha in tqdm(values, "Solving", delay=2, leave=False)]
+    points = [solve_saddle(model, alpha) for alpha in progress(values, "Solving")]
     R, p, Q = (np.reshape([getattr(o, name) for o in points], shape) for name in ("R_blocks", "p", "Q"))
     overall = {"alpha": values, "eps_g": [o.eps_g for o in points], "R": [o.R for o in points]}
     return pd.DataFrame(overall | model._name_columns(R, p / Q, Q))

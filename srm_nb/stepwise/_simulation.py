@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
 from ..engine._threads import one_thread
+from ..engine._warnings import progress
 from ._gibbs import MAX_DIMENSION, sample_cone
 from srm_nb.stepwise._model import (
     BlockModel,
@@ -68,7 +68,7 @@ def simulate_learning_curve(
         )
 
     seeds = np.random.default_rng(random_state).integers(2**63, size=len(n_examples) * n_sets)
-    sets = zip(np.repeat(n_examples, n_sets), tqdm(seeds, "Training sets", delay=2, leave=False), strict=True)
+    sets = zip(np.repeat(n_examples, n_sets), progress(seeds, "Training sets"), strict=True)
     with one_thread():  # Set here, so that no worker thread waits to put the limit back.
         rows = Parallel(n_jobs)(
             delayed(_measure)(model, n_inputs, int(p), n_samples, seed) for p, seed in sets

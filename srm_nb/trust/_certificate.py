@@ -14,7 +14,6 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import brentq
 from scipy.special import betaincinv, rel_entr, softmax
-from tqdm import tqdm
 
 from ..capacity._examples import Examples
 from ..capacity._hold_outs import trace_path
@@ -22,6 +21,7 @@ from ..capacity._solvers import Decomposition, decompose
 from ..capacity._spectrum import class_targets
 from ..capacity._structures import Setting
 from ..capacity._sweep import Sweep
+from ..engine._warnings import progress
 from ..kernels._feature_maps import FeatureMap
 from ..kernels._kernel import Kernel
 
@@ -154,9 +154,7 @@ def prove(
     prior = softmax(-np.log(np.arange(len(learners)) + 1))
     rate = _best_rate((error + 0.5 / starts[0]) / 2, len(starts), confidence)
 
-    members = [
-        Steps(each, rows, targets, starts) for each in tqdm(learners, "learners", delay=2, leave=False)
-    ]
+    members = [Steps(each, rows, targets, starts) for each in progress(learners, "learners")]
     counts = np.array([member.mistakes.sum() for member in members])
     posterior = softmax(np.log(prior) - rate * counts)
     mistakes, divergence = float(posterior @ counts), float(rel_entr(posterior, prior).sum())

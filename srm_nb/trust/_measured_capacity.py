@@ -17,12 +17,12 @@ from scipy.optimize import minimize_scalar
 from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing, check_random_state, indexable
 from sklearn.utils.parallel import Parallel, delayed
-from tqdm import tqdm
 
 from ..capacity._examples import Examples
 from ..capacity._grid import Grid
 from ..capacity._solvers import decompose
 from ..capacity._structures import STRUCTURES, removed_fractions
+from ..engine._warnings import progress
 from ..pictures._preparation import Preparation
 
 if TYPE_CHECKING:
@@ -160,7 +160,7 @@ def measure_vc_dimension(
         return _safe_indexing(X, np.sort(rng.choice(rows, 2 * n, replace=False)))
 
     points = []
-    for n in tqdm(sizes, "sizes", delay=2, leave=False):
+    for n in progress(sizes, "sizes"):
         if plain is not None:
             gaps = _gaps_by_sharing(
                 *plain, sample(n), rng.integers(2, size=(2 * n, _SHARED_LABELLINGS * repeats))
