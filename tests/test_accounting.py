@@ -5,8 +5,6 @@ import json
 import os
 import shutil
 import struct
-import subprocess
-import sys
 import tarfile
 import warnings
 import zipfile
@@ -265,15 +263,6 @@ def test_a_full_disk_leaves_no_broken_picture(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         copy_into(tmp_path, "1.png", b"one")
     assert not list(tmp_path.iterdir())
-
-
-def test_a_log_gets_no_progress_bars(tmp_path):
-    code = "from srm_nb.cli import main; main(['predict', 'a', 'b']); import tqdm; list(tqdm.tqdm(range(3)))"
-    environment = {name: value for name, value in os.environ.items() if name != "TQDM_DISABLE"}
-    said = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, env=environment, cwd=tmp_path
-    )
-    assert said.stderr.count("\n") == 1 and "srm-nb: error" in said.stderr
 
 
 NAMES = ["a", "B", "7", "007", "é", "train", "label", "ID", "x y", "50%", "y", "NA", "#", "a,b", "1.5"]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from srm_nb import SRMClassifier, load_model, read_images, save_model
+from srm_nb import SRMClassifier, load_model, read_dataset, save_model
 from srm_nb.cli import main
 
 NAMES = np.array(["007", "=1+1", "<i>$é^$"])
@@ -50,8 +50,8 @@ def in_new_process(*arguments, then="pass"):
 
 
 def test_three_calls_and_three_commands_agree(job, tmp_path):
-    model = SRMClassifier().fit(*read_images(job / "train"))
-    images, labels = read_images(job / "new")
+    train, new = read_dataset(job / "train"), read_dataset(job / "new")
+    model, images, labels = SRMClassifier().fit(train.images, train.labels), new.images, new.labels
     save_model(model, tmp_path / "model.npz")
     assert images.shape[1:] != model.image_shape_ and model.score(images, labels) == 1
     np.testing.assert_allclose(

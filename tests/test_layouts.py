@@ -6,18 +6,18 @@ import io
 import json
 import lzma
 import shutil
-import struct
 import warnings
 import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
+from grey_arrays import read_grey
 from PIL import Image
 from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file, load_wine
 
-from srm_nb import load_model, read_dataset, read_images
+from srm_nb import load_model, read_dataset
 from srm_nb.cli import main
 from srm_nb.io import _files, _folders
 
@@ -122,9 +122,9 @@ def test_arrays_and_tables_in_parts(tmp_path):
     for path in list(tmp_path.iterdir()):
         check_parts(path)
     check(read_dataset(tmp_path / "marked.csv"))
-    assert np.array_equal(read_images(tmp_path / "keras.npz", label="y_test")[0], IMAGES[4:])
+    assert np.array_equal(read_grey(tmp_path / "keras.npz", label="y_test")[0], IMAGES[4:])
     with pytest.raises(ValueError, match="no columns or arrays named 'y_test'"):
-        read_images(tmp_path / "keras.npz", label="y_test", split="train")
+        read_grey(tmp_path / "keras.npz", label="y_test", split="train")
     with zipfile.ZipFile(tmp_path / "files.zip", "w") as archive:
         archive.writestr("train.csv", PIXELS.assign(label=LABELS)[:4].to_csv())
         archive.writestr("test.csv", PIXELS.assign(label=LABELS)[4:].to_csv())
@@ -248,11 +248,9 @@ def test_compressions(tmp_path, library, name):
 
 def test_other_formats_are_refused_with_those_that_are_read(tmp_path):
     savemat(matlab := io.BytesIO(), {"X": IMAGES})
-    heic = struct.pack(">I", 24) + b"ftypheic" + bytes(12)
     for name, content, message in [
         ("a.mat", matlab.getvalue(), r"pictures or IDX, or be named \.npz"),
         ("a.parquet", b"PAR1\x15\x04\x15\0", r"pictures or IDX, or be named \.npz"),
-        ("a.jpg", heic, "none of PNG, JPEG"),
     ]:
         (tmp_path / name).write_bytes(content)
         with pytest.raises(ValueError, match=f"{name}.*{message}"):
@@ -262,7 +260,7 @@ def test_other_formats_are_refused_with_those_that_are_read(tmp_path):
 def test_labels_in_a_column_of_a_matrix(tmp_path):
     for end, columns in (("first", [WRITERS, PIXELS]), ("last", [PIXELS, WRITERS])):
         np.save(tmp_path / "a.npy", np.column_stack(columns))
-        images, labels = read_images(tmp_path / "a.npy", label=end)
+        images, labels = read_grey(tmp_path / "a.npy", label=end)
         assert np.array_equal(images, IMAGES) and labels.tolist() == WRITERS
 
 
@@ -273,7 +271,7 @@ def test_pixels_with_two_numbers_in_their_names(tmp_path, digits):
             images.reshape(5, -1), columns=[name.format(*np.add(k, 1)) for k in np.ndindex(16, 16)]
         )
         table[sorted(table) if "x" in name else list(table)].to_csv(tmp_path / "a.csv", index=False)
-        assert np.array_equal(read_images(tmp_path / "a.csv")[0], images)
+        assert np.array_equal(read_grey(tmp_path / "a.csv")[0], images)
 
 
 def test_the_commands_match_columns_by_name(tmp_path, capsys):
@@ -298,7 +296,7 @@ def test_libsvm_that_counts_from_zero(tmp_path, digits, capsys):
         return tmp_path / name
 
     images, labels = np.pad(digits[0][::40], ((0, 0), (1, 1), (1, 1))), digits[1][::40]
-    assert np.array_equal(read_images(saved("said", comment="digits"), image_shape=(18, 18))[0], images)
+    assert np.array_equal(read_grey(saved("said", comment="digits"), image_shape=(18, 18))[0], images)
     model = tmp_path / "model.npz"
     assert run(capsys, "fit", tmp_path / "said", "--image-shape=18x18", "--out", model)[0] == 0
     one = run(capsys, "predict", model, saved("one", zero_based=False), "--first-index=1")

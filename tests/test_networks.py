@@ -46,7 +46,7 @@ def fit(features, few, **parameters):
 
 
 def network_of(model):
-    return fitted_of(model).preparation.network
+    return fitted_of(model).preparation.embedding
 
 
 def edited(path, change):
@@ -357,7 +357,7 @@ def test_dinov2_through_the_commands(digits, tmp_path, capsys):
         capsys, "fit", tmp_path / "train", "--out", model, "--features=dinov2", "--views=features"
     )
     assert code == 0 and "facebook/dinov2-small" in out
-    assert len(fitted_of(load_model(model)).preparation.network.revision) == 40
+    assert len(fitted_of(load_model(model)).preparation.embedding.revision) == 40
     answers = table(run(capsys, "predict", model, tmp_path / "test")[1])
     assert (
         np.mean([f"{os.sep}{guess}{os.sep}" in source for source, guess in answers.to_numpy()[:, :2]]) > 0.85

@@ -59,7 +59,6 @@ LAYERS = [
     "srm",
     "piles",
     "stepwise",
-    "compat",
     "io",
 ]
 

@@ -1,14 +1,14 @@
 import gzip
-import pickle
 import struct
 import zlib
 
 import numpy as np
 import pytest
+from grey_arrays import read_grey
 from PIL import Image
-from sklearn.model_selection import train_test_split
 
-from srm_nb import SRMClassifier, read_dataset, read_images
+from srm_nb import SRMClassifier, read_dataset
+from srm_nb.pictures._preparation import Wanted, prepare
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -42,7 +42,7 @@ def test_depths_and_modes_share_a_folder(tmp_path):
     for stray in (".DS_Store", "1/Thumbs.db", "1/._grey.png", "README.md"):
         (tmp_path / stray).write_bytes(b"stray")
     save(tmp_path / ".ipynb_checkpoints/a.png", LEVELS)
-    images, labels = read_images(tmp_path)
+    images, labels = read_grey(tmp_path)
     np.testing.assert_allclose(images, [LEVELS] * 8, atol=1e-3)
     assert labels.tolist() == [1, 1, 1, 2, 2, 10, 10, 10]
 
@@ -51,16 +51,16 @@ def test_layouts_of_folders(tmp_path):
     for name in ("set/train/unzipped/a/x/1.png", "set/train/unzipped/b/1.png", "set/test/a/1.png"):
         save(tmp_path / name, LEVELS)
     (tmp_path / "set/train/unzipped/b/up").symlink_to("..")
-    assert read_images(tmp_path / "set/train")[1].tolist() == ["a", "b"]
-    assert read_images(tmp_path / "set/test/a")[1] is None
+    assert read_grey(tmp_path / "set/train")[1].tolist() == ["a", "b"]
+    assert read_grey(tmp_path / "set/test/a")[1] is None
     with pytest.warns(UserWarning, match="read train alone, of test, train"):
-        assert read_images(tmp_path / "set")[1].tolist() == ["a", "b"]
+        assert read_grey(tmp_path / "set")[1].tolist() == ["a", "b"]
 
 
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("a/2.heic", "not named as"),
+        ("a/2.psd", "not named as"),
         ("loose.png", "not in the subfolder"),
         ("c/", "no pictures"),
         ("a/.b.png", "is hidden"),
@@ -70,7 +70,7 @@ def test_nothing_is_skipped_silently(tmp_path, name, message):
     picture = save(tmp_path / "a/1.png", LEVELS)
     (tmp_path / name).mkdir() if name.endswith("/") else (tmp_path / name).write_bytes(picture.read_bytes())
     with pytest.warns(UserWarning, match=message):
-        assert len(read_images(tmp_path)[0]) == 1
+        assert len(read_grey(tmp_path)[0]) == 1
 
 
 @pytest.mark.parametrize("suffix", ["png", "jpg", "bmp"])
@@ -78,7 +78,7 @@ def test_a_cut_picture_is_named(tmp_path, suffix):
     path = save(tmp_path / f"a/1.{suffix}", np.tile(LEVELS, (4, 4)))
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(ValueError, match=f"1.{suffix}"):
-        read_images(tmp_path)
+        read_grey(tmp_path)
 
 
 def test_a_picture_that_claims_too_much(tmp_path):
@@ -87,7 +87,7 @@ def test_a_picture_that_claims_too_much(tmp_path):
     header = b"IHDR" + struct.pack(">2I", 9000, 9000) + content[24:29]
     path.write_bytes(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
     with pytest.raises(ValueError, match="over the limit"):
-        read_images(path)
+        read_grey(path)
 
 
 def test_further_frames_are_not_dropped(tmp_path):
@@ -96,7 +96,7 @@ def test_further_frames_are_not_dropped(tmp_path):
         read_dataset(save(tmp_path / "1.tif", LEVELS, **further)).images[0, ..., 1], 255 - LEVELS
     )
     with pytest.raises(ValueError, match="several frames"):
-        read_images(save(tmp_path / "1.png", LEVELS, **further))
+        read_grey(save(tmp_path / "1.png", LEVELS, **further))
 
 
 def test_mixed_sizes_and_photographs_get_the_same_frame(tmp_path):
@@ -104,21 +104,12 @@ def test_mixed_sizes_and_photographs_get_the_same_frame(tmp_path):
     upright = Image.Exif()
     upright[0x0112] = 6
     save(tmp_path / "b/photo.jpg", np.rot90(sheet((2100, 2800), (900, 300, 960))), exif=upright)
-    images, _ = read_images(tmp_path)
-    assert images.shape == (2, 28, 28) and np.abs(images[0] - images[1]).mean() < 2
-    np.testing.assert_array_equal(read_images(tmp_path / "b/photo.jpg")[0], images[1:])
-    assert read_images(tmp_path, image_shape=(20, 16))[0].shape == (2, 20, 16)
-
-
-def test_the_framing_follows_its_images(tmp_path):
-    for k in range(4):
-        save(tmp_path / f"{k}.png", sheet((40 + k, 40), (4, 4, 24)))
-    images, _ = read_images(tmp_path)
-    assert images.framing.shape == (28, 28)
-    for derived in (train_test_split(images, random_state=0)[0], pickle.loads(pickle.dumps(images))):
-        assert derived.framing == images.framing
-    assert type(images / 255) is np.ndarray and np.isscalar(images.max())
-    np.testing.assert_allclose(images.framing(np.asarray(images)), images, atol=8)
+    preparation, pictures = prepare(read_dataset(tmp_path).images)
+    frames = pictures.part("grey")
+    assert frames.shape == (2, 28, 28) and np.abs(frames[0] - frames[1]).mean() < 2
+    alone = preparation(read_dataset(tmp_path / "b/photo.jpg").images)
+    np.testing.assert_array_equal(alone.part("grey"), frames[1:])
+    assert prepare(read_dataset(tmp_path).images, Wanted((20, 16)))[1].shape == (20, 16)
 
 
 @pytest.fixture(scope="module")
@@ -141,17 +132,8 @@ def test_the_model_crops_the_pictures_that_read_dataset_leaves_alone(scans, digi
         1 - digits[0][1::20],
     )
     assert model.image_shape_ == (28, 28) and model.score(list(new), digits[1][1::20]) > 0.9
-    by_reader = SRMClassifier(views="polynomial(upright, local_units(2, 1.25), order=2)").fit(
-        *read_images(scans)
-    )
-    np.testing.assert_allclose(model.decision_function(new), by_reader.decision_function(new), atol=1e-4)
-
-
-def test_joining_what_read_images_gave_keeps_the_cropping(scans, digits):
-    images, labels = read_images(scans)
-    model = SRMClassifier(local=False).fit(np.concatenate([images[:50], images[50:]]), labels)
-    uncropped = 255 - 255 * np.pad(digits[0][1::20], ((0, 0), (1, 11), (10, 2)))
-    assert model.score(uncropped, digits[1][1::20]) > 0.8
+    listed = SRMClassifier(views=model.views).fit(list(data.images), data.labels)
+    np.testing.assert_array_equal(model.decision_function(new), listed.decision_function(new))
 
 
 def test_a_label_table_must_match_the_pictures(tmp_path):
@@ -160,13 +142,13 @@ def test_a_label_table_must_match_the_pictures(tmp_path):
     table = tmp_path / "labels.csv"
     for text in ("b.png 2\na.png 1\n", "id;Wert\nb;2\na;1\n", "label,writer,file\n2,x,b.png\n1,x,a.png\n"):
         table.write_text(text)
-        assert read_images(tmp_path, table)[1].tolist() == [1, 2]
+        assert read_grey(tmp_path, table)[1].tolist() == [1, 2]
     table.write_text("a.png,1\n")
     with pytest.warns(UserWarning, match=r"b\.png: no label in"):
-        assert read_images(tmp_path, table)[1].tolist() == [1]
+        assert read_grey(tmp_path, table)[1].tolist() == [1]
     table.write_text("a.png,1\na.png,2\n")
     with pytest.raises(ValueError, match=r"line 2: 'a\.png'"):
-        read_images(tmp_path, table)
+        read_grey(tmp_path, table)
 
 
 def tiff(path, data, bits, photometric=1, sample_format=1):
@@ -186,13 +168,13 @@ def test_every_depth_is_on_one_scale(tmp_path):
     tiff(tmp_path / "uint32.tif", (wide * 0x01010101).tobytes(), 32)
     tiff(tmp_path / "white at zero.tif", (65535 - 257 * wide).astype("<u2").tobytes(), 16, photometric=0)
     tiff(tmp_path / "12 bits.tif", bytes.fromhex("".join(f"{v * 4095 // 255:03x}" for v in wide.flat)), 12)
-    each = [read_images(path)[0][0] for path in tmp_path.iterdir()]  # Together, floats would share one scale
+    each = [read_grey(path)[0][0] for path in tmp_path.iterdir()]  # Together, floats would share one scale
     np.testing.assert_allclose(each, [LEVELS] * 7, atol=0.07)
 
 
 def test_avif(tmp_path):
     np.testing.assert_allclose(
-        read_images(save(tmp_path / "a.avif", LEVELS, quality=100))[0][0], LEVELS, atol=3
+        read_grey(save(tmp_path / "a.avif", LEVELS, quality=100))[0][0], LEVELS, atol=3
     )
 
 

@@ -8,11 +8,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from grey_arrays import read_grey
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import dump_svmlight_file
-
-from srm_nb import read_images
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -30,7 +29,7 @@ LINES = CLEAN.splitlines()
 def read(tmp_path):
     def write_and_read(content, *arguments, name="data", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_images(tmp_path / name, *arguments, **options)
+        return read_grey(tmp_path / name, *arguments, **options)
 
     return write_and_read
 
@@ -175,7 +174,7 @@ def test_any_label_survives_a_table(tmp_path_factory, labels, separator, index):
     TABLE.assign(label=written).to_csv(path, sep=separator, index=index)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* is a class of its own. Is ")  # As of "0." beside "0"
-        check(read_images(path), written)
+        check(read_grey(path), written)
 
 
 def idx(array, code=0x08):

@@ -167,10 +167,9 @@ def sheets(side, count, rng):
 
 @pytest.mark.parametrize(
     ("make", "side", "frame"),
-    [(textures, 140, (140, 140)), (textures, 160, (28, 28)), (sheets, 140, (28, 28))],
+    [(textures, 120, (120, 120)), (textures, 160, (28, 28)), (sheets, 140, (28, 28))],
 )
-def test_the_folder_its_arrays_and_dask_give_one_model(make, side, frame, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(BUDGET, "largest_picture", 150 * 150)
+def test_the_folder_its_arrays_and_dask_give_one_model(make, side, frame, tmp_path, capsys):
     folder, file = (
         write(tmp_path / "known", *make(side, 12, np.random.default_rng(0))),
         tmp_path / "model.npz",

@@ -14,7 +14,7 @@ from sklearn.decomposition import PCA
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import KernelCenterer
 
-from srm_nb import SRMClassifier, load_digits, load_model, read_dataset, read_images, save_model
+from srm_nb import SRMClassifier, load_digits, load_model, read_dataset, save_model
 from srm_nb.cli import main
 from srm_nb.kernels._patches import Patches, plain_patch_kernel
 from srm_nb.pictures._paper import tidy
@@ -126,15 +126,12 @@ def test_size_dots_and_colour_tell_classes_apart(make, tmp_path, capsys):
     known, new = read_dataset(train), read_dataset(test)
     model = SRMClassifier().fit(known.images, known.labels)
     np.testing.assert_allclose(model.predict_proba(new.images), load_model(file).predict_proba(new.images))
-    assert read_images(train)[0].ndim == 3
 
 
-def test_read_images_keeps_dots_and_whole_pictures_are_asked_for(tmp_path):
+def test_the_crop_keeps_dots(tmp_path):
     rng = np.random.default_rng(0)
-    train, test = (read_images(write(tmp_path / part, *bowls(rng))) for part in ("known", "new"))
-    assert SRMClassifier().fit(*train).score(*test) == 1
-    with pytest.raises(ValueError, match="needs whole pictures"):
-        SRMClassifier(views="whole").fit(*bowls(rng)).predict(test[0])
+    train, test = (read_dataset(write(tmp_path / part, *bowls(rng))) for part in ("known", "new"))
+    assert SRMClassifier(crop=True).fit(train.images, train.labels).score(test.images, test.labels) == 1
 
 
 def test_plain_resizing_on_request(tmp_path, capsys):
@@ -267,4 +264,4 @@ def test_embeddings_are_not_taken_for_pictures(mixed, tmp_path, capsys):
     assert main([*fit, "--plain"]) == 0
     assert main(["evaluate", str(tmp_path / "model.npz"), str(data)]) == 0
     assert "256 plain features" in capsys.readouterr().out
-    assert read_images(data, image_shape=(16, 16))[0].shape == (100, 16, 16)
+    assert read_dataset(data, image_shape=(16, 16)).images.shape == (100, 16, 16)
