@@ -113,7 +113,7 @@ def _predict(options: argparse.Namespace) -> None:
     if options.sort_into:
         from srm_nb.app._sorting import check_sortable
 
-        check_sortable(options.sort_into, options.data, [answer.source for answer in found], "--sort-into")
+        check_sortable(options.sort_into, options.data, [answer.source for answer in found])
         _sort(options.sort_into, fitted.classes, found)
     if options.tables:
         from srm_nb.app._sheet_tables import write_tables
@@ -135,21 +135,11 @@ def _predict(options: argparse.Namespace) -> None:
 # %% ../nbs/app/03_cli.ipynb #4a3d2cd9
 def _suggest(options: argparse.Namespace) -> None:
     from srm_nb.app._answers import Answer, answers, write_suggestions
-    from srm_nb.app._sorting import check_sortable, not_yet_in
     from srm_nb.srm._classifier import fitted_of
-    from srm_nb.srm._suggesting import check_count
 
     model = srm_nb.load_model(options.model, options.features) if options.model else None
     fitted = None if model is None else fitted_of(model)
     pool, count = read(options.data, options, fitted), options.count
-    check_count(count, len(pool.sources))
-    if options.into:
-        check_sortable(options.into, [options.data], pool.sources, "--into")
-        if len(new := not_yet_in(options.into, pool.sources)) < count:
-            raise ValueError(
-                f"count is {count:,}, but only {len(new):,} pictures are not in {options.into} yet."
-            )
-        pool = pool.take(new)
     chosen = pool.take(srm_nb.suggest(pool.images, count, model, options.seed, features=options.features))
     if fitted:
         with warnings.catch_warnings(action="ignore"):  # A doubtful batch is unfamiliar by design
@@ -157,8 +147,6 @@ def _suggest(options: argparse.Namespace) -> None:
     else:
         found = [Answer(source, [], [], doubtful=True, stranger=False) for source in chosen.sources]
     classes: Any = fitted.classes if fitted else []
-    if options.into:
-        _sort(options.into, classes, found)
     write_suggestions(sys.stdout, classes, found)
     if fitted and not fitted.pool:
         say("These are hard images: give fit the pool with --unlabelled, or its estimate is far too high.")

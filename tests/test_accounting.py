@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import shutil
 import struct
 import tarfile
@@ -220,30 +219,6 @@ def pool(tmp_path):
 def png(image):
     Image.fromarray(np.uint8(255 * image)).save(content := io.BytesIO(), "png")
     return content.getvalue()
-
-
-@pytest.mark.filterwarnings("default")
-def test_suggesting_makes_no_new_classes(tmp_path, pool, capsys):
-    for k in range(0, 30, 3):
-        copy_into(tmp_path / "labelled" / pool[1][k], f"{k}.png", png(pool[0][k]))
-    classes = set(os.listdir(tmp_path / "labelled"))
-    run(capsys, "fit", tmp_path / "labelled", "--out", model := tmp_path / "model.npz")
-    assert (
-        run(
-            capsys,
-            "suggest",
-            tmp_path / "pool",
-            "--count",
-            20,
-            "--model",
-            model,
-            "--into",
-            tmp_path / "labelled",
-        )[0]
-        == 0
-    )
-    found = read_dataset(tmp_path / "labelled")
-    assert len(found.labels) == 30 and set(found.labels) == classes
 
 
 @pytest.mark.filterwarnings("default")

@@ -9,15 +9,17 @@ import pytest
 from run_notebooks import ROOT, SLOW_DIRECTIVE
 
 THEORY = {
-    "capacity": [0, 1, 2, 3, 4, 5, 9, 12, 13, 14, 15, 16, 18],
-    "pictures": [1, 2, 3, 4, 5, 6, 7],
-    "kernels": [1, 2, 3, 4, 5],
-    "trust": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12],
-    "stepwise": [1, 2, 3, 4, 5, 6, 7, 8, 9],
-    "modern": [1, 3, 4],
-    "labelling": [2, 3, 4, 5],
+    "capacity": "risk plain_method spectrum structures leave_one_out criteria groups search leverage "
+    "shattering vc_bound one_decay effective_capacity",
+    "pictures": "smoothing local_units upright marks colour paper scattering",
+    "kernels": "polynomials patches views blends symmetry",
+    "trust": "measured_capacity error_estimate probabilities suspects near_copies few_examples "
+    "familiarity decisions audit audit_plans certificate chosen_labels",
+    "stepwise": "model replica regimes ellipsoid gibbs simulation svm quadratic_features max_margin",
+    "modern": "double_descent margins scaling_laws",
+    "labelling": "learning_curves forecast suggest unlabelled",
 }
-CHAPTERS = [f"{folder}/{number:02}" for folder, numbers in THEORY.items() for number in numbers]
+CHAPTERS = [f"{folder}/{name}" for folder, names in THEORY.items() for name in names.split()]
 EXERCISE = re.compile(r"^\*\*Exercise (\d+)\.\*\*", re.MULTILINE)
 FOLDED_PROSE = re.compile(
     r'^::: \{\.callout-tip collapse="true" title="Solution"\}\n.+?\n:::$', re.MULTILINE | re.DOTALL
@@ -28,7 +30,7 @@ each_chapter = pytest.mark.parametrize("chapter", CHAPTERS)
 
 
 def cells(chapter):
-    (path,) = ROOT.glob(f"nbs/{chapter}_*.ipynb")
+    (path,) = ROOT.glob(f"nbs/{chapter.replace('/', '/??_')}.ipynb")
     return nbformat.read(path, as_version=4).cells
 
 

@@ -3,6 +3,7 @@
 import io
 import shutil
 import warnings
+from pathlib import Path
 
 import dask.array as da
 import numpy as np
@@ -193,24 +194,19 @@ def test_from_an_unlabelled_folder_to_a_sorted_one(mixed, tmp_path, monkeypatch,
         assert main(command.split()) == 0
         return capsys.readouterr().out
 
-    def drag(but=0):
-        for path in sorted(tmp_path.glob("labelled/*/*.png"))[but:]:
-            (folder := tmp_path / "labelled" / str(LABELS[int(path.stem)])).mkdir(exist_ok=True)
-            shutil.move(path, folder / path.name)
+    def label(sources):
+        for source in map(Path, sources):
+            (folder := tmp_path / "labelled" / str(LABELS[int(source.stem)])).mkdir(
+                parents=True, exist_ok=True
+            )
+            shutil.copy(source, folder)
 
-    first = pd.read_csv(io.StringIO(run("suggest pool --count 30 --into labelled")))
-    assert (
-        main(["fit", "labelled", "--out", "model.npz"]) == 1
-        and "all pictures are in" in capsys.readouterr().err
-    )
-    drag(but=1)
-    assert "29 images" in run("fit labelled --out model.npz")
-    second = pd.read_csv(io.StringIO(run("suggest pool --count 10 --model model.npz --into labelled")))
-    assert len({*first.source, *second.source}) == len(list(tmp_path.glob("labelled/*/*"))) == 40
-    assert all(
-        (tmp_path / "labelled" / str(guess) / source[5:]).exists() for source, guess in second.to_numpy()
-    )
-    drag()
+    first = pd.read_csv(io.StringIO(run("suggest pool --count 30")))
+    label(first.source)
+    assert "30 images" in run("fit labelled --out model.npz")
+    second = pd.read_csv(io.StringIO(run("suggest pool --count 10 --model model.npz")))
+    assert len({*first.source, *second.source}) == 40
+    label(second.source)
     assert "210 learnt from" in run("fit labelled --unlabelled pool --out model.npz --report report.html")
     assert "There is no forecast" in (tmp_path / "report.html").read_text()
     run("predict model.npz pool --sort-into sorted")
@@ -219,12 +215,7 @@ def test_from_an_unlabelled_folder_to_a_sorted_one(mixed, tmp_path, monkeypatch,
         > 0.95
     )
     assert before == {path: path.read_bytes() for path in pool.iterdir()}
-    for arguments, message in (
-        ("--count 251", "only 250"),
-        ("--count 220 --into labelled", "only 210"),
-        ("--count 1 --into pool/new", "read again"),
-    ):
-        assert main(f"suggest pool {arguments}".split()) == 1 and message in capsys.readouterr().err
+    assert main(["suggest", "pool", "--count", "251"]) == 1 and "only 250" in capsys.readouterr().err
 
 
 def test_the_report_says_what_twice_the_labels_give(tmp_path):

@@ -148,7 +148,6 @@ _SUGGEST = Command(
         _DATA,
         _option("--count N", "how many to choose", _COUNT, required=True),
         _option("--model MODEL", "fitted to the labels so far; without it, a first batch", _input),
-        _option("--into DIR", "also copy each picture into a subfolder for its guessed class", _output),
         _option("--features NAME", "a pretrained network for a first batch, or the model's network again"),
         _option("--seed N", "of the clustering (default: 1)", _COUNT, default=1),
         *_READING,

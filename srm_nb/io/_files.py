@@ -29,7 +29,6 @@ import numpy as np
 from ..engine._warnings import warn
 
 if TYPE_CHECKING:
-    from srm_nb.io._sheets import Page
     from srm_nb.srm._fitted import Fitted
 
 # %% ../../nbs/io/03_files.ipynb #60e9a1ee
@@ -44,7 +43,7 @@ class Dataset:
     parts: np.ndarray | None = None  # The part that each image is in, such as "train"
     columns: np.ndarray | None = None  # The names that a table gives its pixels or features
     refused: tuple[str, ...] = ()  # The sheets and rows that were left out as faulty
-    _sheets: dict[str, "Page"] = field(default_factory=dict, repr=False)  # The sheets that were read
+    _sheets: dict[str, Any] = field(default_factory=dict, repr=False)  # Each sheet's `Page`, by its name
 
     def take(self, rows: Any) -> "Dataset":
         each = {name: getattr(self, name) for name in ("images", "labels", "groups", "parts")}

@@ -233,6 +233,8 @@ def _read_archive(folder: Folder, request: Request) -> Dataset:
 
 # %% ../../nbs/io/14_read.ipynb #53face4f
 def _read_file(path: Path, request: Request, packed: bytes | None = None) -> Dataset:
+    if suffix_of(path) == ".pdf":  # As scanners save their pages
+        raise ValueError(f"{path}: is a PDF, which is not read. Save its pages as TIFF, PNG or JPEG.")
     if suffix_of(path) in _ARCHIVES:
         if packed is not None:
             raise ValueError(f"{path}: is an archive inside an archive. Unpack the outer one.")
