@@ -41,7 +41,7 @@ CONSTANTS: dict[str, list[tuple[str, str, Any, Any]]] = {
         ("labelling/_unlabelled", "_NEIGHBOURS", 3, 12),
         ("labelling/_unlabelled", "_STEPS", 12, 50),
         ("labelling/_unlabelled", "_FOLLOWER_RIDGE", 0.1, 0.4),
-        ("srm/_pool", "_HELPFUL", 0.94, 0.985),
+        ("srm/_training", "_HELPFUL", 0.94, 0.985),
     ],
     "suggested": [
         ("labelling/_suggest", "_SHORTLIST", 5, 20),

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks._record import best_seconds, record
 from srm_nb import SRMClassifier, load_digits
-from srm_nb.kernels._feature_maps import FeatureMap, ViewMap
+from srm_nb.kernels._kernel import FeatureMap, ViewMap
 from srm_nb.kernels._patches import Patches
 from srm_nb.kernels._polynomials import expand, polynomial_kernel
 from srm_nb.kernels._views import views_of

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from srm_nb.io._pen_digits import draw_strokes
+from srm_nb.io._digits import draw_strokes
 
 
 def pen_digits(

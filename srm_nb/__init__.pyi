@@ -2,7 +2,7 @@ from .app._server import label_page as label_page
 from .io._digits import load_digits as load_digits
 from .io._models import load_model as load_model
 from .io._models import save_model as save_model
-from .io._pen_digits import load_pen_digits as load_pen_digits
+from .io._digits import load_pen_digits as load_pen_digits
 from .io._read import read_dataset as read_dataset
 from .piles._audit import Audit as Audit
 from .piles._pile import Pile as Pile

@@ -23,8 +23,7 @@ from test_page import act, request
 from srm_nb import Pile, label_page, load_digits, load_model
 from srm_nb.app._job import Job
 from srm_nb.app._report import error_in_words
-from srm_nb.app._screen import Screen
-from srm_nb.app._server import reply
+from srm_nb.app._server import Screen, reply
 
 DIGITS, TRUTH = (part[:600:3] for part in load_digits())
 CLASSES = ["zero", "=one", "é, 2"]

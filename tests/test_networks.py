@@ -108,7 +108,7 @@ def test_the_report_has_no_path_to_the_network(few, tmp_path, capsys):
     assert code == 0 and all("my_net" in text and "private" not in text for text in (out, report.read_text()))
 
 
-@pytest.mark.parametrize("views", ["features", "upright"], ids=["chosen", "not chosen"])
+@pytest.mark.parametrize("views", ["features", ["features", "upright"]], ids=["chosen", "not chosen"])
 def test_a_whole_path_in_an_earlier_file_is_neither_opened_nor_kept(few, tmp_path, views):
     folder, path = tiny_network(tmp_path / "private" / "net"), tmp_path / "model.npz"
     save_model(model := fit(folder, few, views=views), path)
@@ -135,7 +135,9 @@ def test_a_file_alone_fetches_nothing(few, hub, tmp_path):
 
 
 def test_a_network_that_lost_the_search_is_not_fetched_later(digits, few, hub, tmp_path):
-    save_model(model := fit("someone/net", few, views="upright"), path := tmp_path / "model.npz")
+    save_model(
+        model := fit("someone/net", few, views=["features", "upright"]), path := tmp_path / "model.npz"
+    )
     hub.forget()
     loaded = load_model(path)
     assert np.array_equal(loaded.predict(few[0]), model.predict(few[0]))

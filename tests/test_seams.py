@@ -34,7 +34,7 @@ def glyphs(rows, labels, kind):
 
 @pytest.mark.parametrize("kind", ["colour", "place"])
 def test_a_glyph_of_the_pool_in_another_ink_or_place_is_another_picture(kind, monkeypatch):
-    monkeypatch.setattr("srm_nb.srm._pool._HELPFUL", np.inf)
+    monkeypatch.setattr("srm_nb.srm._training._HELPFUL", np.inf)
     known, rest = np.arange(0, 2000, 100), np.arange(1, 2000, 25)
     labels, truth = np.arange(20) % 2, np.arange(80) % 2
     model = SRMClassifier().fit(glyphs(known, labels, kind), labels, unlabelled=glyphs(rest, truth, kind))
@@ -152,7 +152,7 @@ def test_no_setting_switches_off_the_removal_of_shadows(options):
 def test_blends_stay_under_the_structures_that_allow_them():
     path = SRMClassifier(["weight_decay", "obd"]).fit(DIGITS[::40], LABELS[::40]).path_
     tried = path.groupby("views")["structure"].agg(set)
-    assert tried["upright + centred"] == {"weight_decay"} and tried["none"] == {"weight_decay", "obd"}
+    assert tried["upright + centred"] == {"weight_decay"} and tried["polynomial()"] == {"weight_decay", "obd"}
 
 
 def textures(side, count, rng):
@@ -196,7 +196,7 @@ def test_the_summary_names_only_what_the_kernel_reads():
 def test_a_blas_that_is_loaded_later_is_limited_too():
     code = """
 from threadpoolctl import threadpool_info, threadpool_limits
-from srm_nb.engine._threads import blas, one_thread
+from srm_nb.engine._blocks import blas, one_thread
 import numpy
 blas()
 import scipy.linalg

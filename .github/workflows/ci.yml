@@ -54,7 +54,7 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: settings.ini
-      - run: python -m pip install -e ".[dev,dask,label,sheets]"
+      - run: python -m pip install -e ".[dev,dask,excel,heic,label,sheets]"
       - run: python -m pytest ${{ matrix.tests }}
       - run: srm-nb reproduce all --out results
 

@@ -22,7 +22,7 @@ from srm_nb.app._job_results import RESULTS, SORTED, Results, places_of, tables_
 from srm_nb.app._labels_file import LabelsFile
 from srm_nb.app._report import report
 from srm_nb.app._sorting import copy_into
-from srm_nb.engine._warnings import warn
+from srm_nb.engine._messages import warn
 from srm_nb.engine._whole_files import write_whole
 from srm_nb.io._folders import walk
 from srm_nb.io._label_files import tidy_name

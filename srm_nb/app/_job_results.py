@@ -17,7 +17,7 @@ import numpy as np
 
 from srm_nb.app._labels_file import as_cell
 from srm_nb.app._sorting import UNCLASSED, UNDECIDED, folder_names
-from srm_nb.engine._warnings import progress
+from srm_nb.engine._messages import progress
 from srm_nb.engine._whole_files import write_whole
 from srm_nb.io._writing import csv_bytes
 from srm_nb.piles._answers import key_of

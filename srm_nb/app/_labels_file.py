@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from srm_nb.engine._warnings import warn
+from srm_nb.engine._messages import warn
 from srm_nb.engine._whole_files import write_whole
 from srm_nb.io._files import NO_LABEL, Request, one_label
 from srm_nb.io._label_files import label_table, read_entries, tidy_name

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine._warnings import warn
+from ..engine._messages import warn
 from ..kernels._kernel import Inputs
 from ..pictures._pictures import Pictures, fingerprints
 

@@ -16,7 +16,7 @@ import numpy as np
 from ._one_decay import Factor
 from ._spectrum import Basis
 from ..engine._precision import project
-from ..kernels._feature_maps import FeatureMap
+from ..kernels._kernel import FeatureMap
 
 # %% ../../nbs/capacity/13_leverage.ipynb #ed3173fe
 _MOST_IN_DOUBLE = 2**20  # A larger W is kept in single precision, which halves the model

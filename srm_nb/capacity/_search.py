@@ -17,14 +17,12 @@ import pandas as pd
 
 from ._criteria import CRITERIA, choose
 from ._examples import Examples, is_blind
-from ._grid import Grid
 from ._hold_outs import Marks
-from ._learner import Learnt, Trace
+from ._learner import Grid, Learnt, Trace
 from ._solvers import fit_view, plan
-from ..engine._budget import BUDGET
-from ..engine._memory import memory_limit
-from ..engine._threads import side_by_side
-from ..engine._warnings import progress
+from ..engine._blocks import side_by_side
+from ..engine._budget import BUDGET, memory_limit
+from ..engine._messages import progress
 from ..kernels._kernel import Kernel, View
 
 # %% ../../nbs/capacity/12_search.ipynb #d81d2afe

@@ -20,8 +20,7 @@ from ._one_decay import LEAST_DECAY
 from ._spectrum import Basis, Moments, Spectrum, class_targets, dual_spectrum, primal_spectrum
 from ._structures import Setting, removed_fractions
 from ..engine._budget import BUDGET
-from ..kernels._feature_maps import FeatureMap, Machine, ViewMap
-from ..kernels._kernel import Inputs, Kernel, View
+from ..kernels._kernel import FeatureMap, Inputs, Kernel, Machine, View, ViewMap
 from ..pictures._pictures import Pictures
 
 # %% ../../nbs/capacity/07_solvers.ipynb #8b53acb2

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['PAPER', 'SETTINGS', 'ALPHA_LABEL', 'ERROR_LABEL', 'beside_theory', 'simulated_points', 'theory_curves', 'draw_curve',
-           'figure_1', 'figure_2', 'largest_gaps']
+           'figure_1', 'figure_2', 'largest_gaps', 'finite_size_gaps', 'extrapolate', 'plot_gaps']
 
-# %% ../../nbs/experiments/20_gibbs_curves.ipynb #cc7d7a33
+# %% ../../nbs/experiments/20_gibbs_curves.ipynb #e9a455ed
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,12 +15,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .._style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, subplots
-from ..engine._warnings import progress
-from ..stepwise._model import BlockModel, ToyModel
-from ..stepwise._regimes import regimes
-from ..stepwise._replica import learning_curve
-from ..stepwise._simulation import simulate_learning_curve
+from srm_nb._style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, subplots
+from srm_nb.engine._messages import progress
+from srm_nb.stepwise._model import BlockModel, ToyModel
+from srm_nb.stepwise._regimes import regimes
+from srm_nb.stepwise._replica import learning_curve
+from srm_nb.stepwise._simulation import simulate_learning_curve
 
 # %% ../../nbs/experiments/20_gibbs_curves.ipynb #0fe50981
 PAPER = ToyModel(n_c=0.9, sigma2=0.01)
@@ -124,3 +124,43 @@ def largest_gaps(points: pd.DataFrame) -> pd.DataFrame:
     "The point of each setting whose error is farthest from the theory."
     worst = points.gap.abs().groupby(points.setting).idxmax()
     return points.loc[worst, ["setting", "alpha", "n_sets", "theory", "eps_g", "gap", "eps_g_se"]]
+
+# %% ../../nbs/experiments/20_gibbs_curves.ipynb #279618a2
+def finite_size_gaps(
+    multiples: Sequence[int] = (1, 2, 4, 8),  # Of each point's least number of inputs
+    effort: float = 1,  # Scales the number of training sets
+    random_state: int = 0,
+) -> pd.DataFrame:
+    "The simulated error at two points of the learning curves, for each number of inputs."
+    rng = np.random.default_rng(random_state)
+    points = [
+        beside_theory(SETTINGS[name], alpha, n, effort * min(700, 50_000 / (alpha * n)), rng).assign(
+            setting=name
+        )
+        for name, alpha, least in [("Q* = 0", 0.1, 100), ("Q* = 0.9", 0.5, 50)]
+        for n in (least * multiple for multiple in multiples)
+    ]
+    columns = ["setting", "alpha", "n_inputs", "n_sets", "theory", "eps_g", "gap", "eps_g_se"]
+    return pd.concat(points, ignore_index=True)[columns]
+
+
+def extrapolate(gaps: pd.DataFrame) -> pd.DataFrame:
+    "For each point, a weighted straight line in $1/N$ that is free to miss the origin."
+    rows = []
+    for (name, alpha), own in gaps.groupby(["setting", "alpha"]):
+        line, covariance = np.polyfit(1 / own.n_inputs, own.gap, 1, w=1 / own.eps_g_se, cov="unscaled")
+        rows.append((name, alpha, *line, np.sqrt(covariance[1, 1])))
+    return pd.DataFrame(rows, columns=["setting", "alpha", "slope", "limit", "limit_se"])
+
+
+def plot_gaps(gaps: pd.DataFrame) -> Figure:
+    "The gaps against $1/N$, with their lines."
+    figure, ax = subplots()
+    ax.axhline(0, color=GREY, linewidth=1)
+    for line, colour, marker in zip(extrapolate(gaps).itertuples(), [GREEN, BLUE], "^o", strict=True):
+        own, label = gaps[gaps.setting == line.setting], rf"{line.setting}, $\alpha$ = {line.alpha:g}"
+        ax.errorbar(1 / own.n_inputs, own.gap, 2 * own.eps_g_se, fmt=marker, color=colour, label=label)
+        ax.axline((0, line.limit), slope=line.slope, color=colour, linestyle="--")
+    ax.set(xlim=(0, None), xlabel="$1/N$", ylabel=r"simulated $\epsilon_g$ less the theory's")
+    ax.legend()
+    return figure

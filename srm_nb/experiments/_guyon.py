@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['claims', 'reproduce']
 
-# %% ../../nbs/experiments/12_guyon_claims.ipynb #b4e1d72f
+# %% ../../nbs/experiments/12_guyon_claims.ipynb #32ef367e
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ._figure_1 import figure_1_curves, figure_1_paths, plot_against_capacity, plot_figure_1
-from ._results import write_figure, write_table
-from ._table_1 import best_rows, laid_out, table_1, table_1_paths
-from ..io._pen_digits import load_pen_digits
+from srm_nb.experiments._figure_1 import figure_1_curves, figure_1_paths, plot_against_capacity, plot_figure_1
+from srm_nb.experiments._splits import write_figure, write_table
+from srm_nb.experiments._table_1 import best_rows, laid_out, table_1, table_1_paths
+from srm_nb.io._digits import load_pen_digits
 
 # %% ../../nbs/experiments/12_guyon_claims.ipynb #f33a2754
 def _verdict(paper: float, ours: float, is_gain: bool) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .._style import BLUE, GREEN, GREY, ORANGE, RED, subplots
-from ..engine._warnings import progress
+from ..engine._messages import progress
 from ._gibbs_curves import ALPHA_LABEL, ERROR_LABEL, beside_theory, draw_curve
 from ..stepwise._model import ISOTROPIC, BlockModel
 from ..stepwise._replica import learning_curve

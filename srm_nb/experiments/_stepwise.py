@@ -11,17 +11,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ._finite_size import extrapolate, finite_size_gaps, plot_gaps
 from srm_nb.experiments._gibbs_curves import (
     PAPER,
     SETTINGS,
+    extrapolate,
     figure_1,
     figure_2,
+    finite_size_gaps,
     largest_gaps,
+    plot_gaps,
     simulated_points,
     theory_curves,
 )
-from ._results import write_figure, write_table
+from ._splits import write_figure, write_table
 from ._staircase import plot_staircases, staircase_points
 from ._svm_steps import N_INPUTS, plot_svm_curves, svm_curves, svm_summary
 from ..stepwise._model import ISOTROPIC, ToyModel

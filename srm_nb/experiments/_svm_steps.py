@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['N_INPUTS', 'TEACHERS', 'SCALES', 'svm_curves', 'plot_svm_curves', 'svm_summary']
 
-# %% ../../nbs/experiments/23_svm_steps.ipynb #69282a35
+# %% ../../nbs/experiments/23_svm_steps.ipynb #2e27b075
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,9 +13,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 
-from .._style import BLUE, GREEN, GREY, ORANGE, subplots
-from ..engine._warnings import progress
-from ..stepwise._svm import cosine, draw_teacher, hard_margin_svm
+from srm_nb._style import BLUE, GREEN, GREY, ORANGE, subplots
+from srm_nb.engine._messages import progress
+from srm_nb.stepwise._svm import cosine, draw_teacher, hard_margin_svm
 
 # %% ../../nbs/experiments/23_svm_steps.ipynb #5e6b2600
 N_INPUTS = 40

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine._warnings import warn
+from ..engine._messages import warn
 from srm_nb.io._files import (
     DAMAGE,
     LABEL_NAME,

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL.TiffImagePlugin import COMPRESSION_INFO
 
-from ..engine._extras import needing
+from ..engine._messages import needing
 
 # %% ../../nbs/io/07_deep_pictures.ipynb #527f9659
 MAX_PICTURE_PIXELS = 80_000_000

@@ -26,7 +26,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..engine._warnings import warn
+from ..engine._messages import warn
 
 if TYPE_CHECKING:
     from srm_nb.srm._fitted import Fitted

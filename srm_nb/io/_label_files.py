@@ -21,7 +21,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from ..engine._warnings import warn
+from ..engine._messages import warn
 from srm_nb.io._files import (
     USUAL_NAMES,
     Request,

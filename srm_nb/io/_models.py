@@ -23,8 +23,7 @@ from ._arrays import read_numpy
 from ._files import check_bytes, read_bytes
 from ._migrations import FORMAT_VERSION, Node, rewritten, tree_of
 from ..kernels._blends import Raised  # noqa: F401  Files name these kernels
-from ..kernels._feature_maps import FeatureMap, Machine, ViewMap
-from ..kernels._kernel import KERNELS, Inputs
+from ..kernels._kernel import KERNELS, FeatureMap, Inputs, Machine, ViewMap
 from ..kernels._symmetry import Averaged  # noqa: F401
 from ..labelling._sample import Sample
 from ..pictures._networks import Network

@@ -18,8 +18,7 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
-from ..engine._extras import needing
-from ..engine._warnings import progress, warn
+from ..engine._messages import needing, progress, warn
 from srm_nb.io._deep_pictures import (
     MAX_PICTURE_PIXELS,
     Deep,

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..engine._warnings import warn
+from ..engine._messages import warn
 from srm_nb.io._arrays import (
     array_examples,
     array_labels,

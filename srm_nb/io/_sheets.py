@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..engine._warnings import progress, warn
+from ..engine._messages import progress, warn
 from ._deep_pictures import separate_pages
 from srm_nb.io._files import (
     AllRefused,

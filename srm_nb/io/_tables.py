@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..engine._warnings import warn
+from ..engine._messages import warn
 from srm_nb.io._files import (
     LABEL_NAME,
     LABEL_OPTION,

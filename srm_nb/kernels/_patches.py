@@ -11,9 +11,8 @@ from itertools import product
 
 import numpy as np
 
-from ..engine._compile import compiled
-from ..engine._lanes import LANES, aligned_zeros, bundled, load, repeated, store
-from ..engine._threads import side_by_side
+from ..engine._blocks import side_by_side
+from ..engine._compile import LANES, aligned_zeros, bundled, compiled, load, repeated, store
 from ..pictures._local_units import pooled_units
 from ..pictures._stages import Stage
 

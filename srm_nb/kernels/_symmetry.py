@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 
 from ._kernel import Inputs, Kernel, View
-from ..pictures._moves import SYMMETRIES, orbit
-from ..pictures._stages import Stage, run_stages
+from ..pictures._stages import SYMMETRIES, Stage, orbit, run_stages
 
 # %% ../../nbs/kernels/05_symmetry.ipynb #3cf953e8
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 from ..capacity._examples import Examples
 from ..capacity._one_decay import Factor, gamma_of
 from ..capacity._spectrum import class_targets
-from ..engine._warnings import progress
+from ..engine._messages import progress
 from ._learning_curves import sample_spectrum, squared_error
 from ..trust._error_estimate import lie_within_classes
 

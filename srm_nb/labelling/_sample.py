@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..engine._budget import BUDGET
-from ..kernels._feature_maps import FeatureMap
+from ..kernels._kernel import FeatureMap
 from ..pictures._pictures import Pictures, fingerprints
 
 if TYPE_CHECKING:  # Prediction does without the learners, and their pandas

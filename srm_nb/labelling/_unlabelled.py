@@ -14,13 +14,12 @@ from sklearn.neighbors import kneighbors_graph
 
 from ..capacity._criteria import choose
 from ..capacity._examples import Examples, members_of
-from ..capacity._grid import Grid
 from ..capacity._hold_outs import Marks, Residuals
-from ..capacity._learner import ByFactor, BySpectrum, Learner, Learnt, Trace
+from ..capacity._learner import ByFactor, BySpectrum, Grid, Learner, Learnt, Trace
 from ..capacity._one_decay import LEAST_DECAY, Factor, gamma_of
 from ..capacity._solvers import Known, fit_view, with_landmarks
 from ..capacity._spectrum import class_targets
-from ..engine._warnings import progress
+from ..engine._messages import progress
 from ..kernels._kernel import Kernel
 from ._sample import kernel_variance
 from ..pictures._pictures import Pictures

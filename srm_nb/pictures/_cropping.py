@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..engine._warnings import progress
+from ..engine._messages import progress
 from ._paper import tidy
 from ._stages import Stage
 from ._upright import ink_is_dark, unit_range

@@ -19,7 +19,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike
 
 from ..engine._blocks import is_dask, whole_rows
-from ..engine._warnings import warn
+from ..engine._messages import warn
 
 if TYPE_CHECKING:
     import dask.array

@@ -18,7 +18,7 @@ from PIL import Image
 
 from ..engine._blocks import Arrays, each_row, is_dask, sum_blocks
 from ..engine._budget import BUDGET
-from ..engine._warnings import progress, warn
+from ..engine._messages import progress, warn
 from ._colour import Colour
 from ._cropping import FRAME, WHOLE, Crop, Framing, Grey, grey_picture, resized, shrunk
 from srm_nb.pictures._images import (

@@ -12,9 +12,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..engine._blocks import side_by_side
 from ..engine._budget import BUDGET
-from ..engine._threads import side_by_side
-from ..engine._warnings import progress
+from ..engine._messages import progress
 from ._cropping import Grey, resized
 from ._scattering import ANGLES, SCALES, centred_spectra, scatter
 from ._stages import Stage

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from srm_nb.engine._warnings import warn
+from srm_nb.engine._messages import warn
 
 # %% ../../nbs/piles/01_answers.ipynb #8bdd79c5
 def key_of(content: bytes) -> str:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from srm_nb.engine._budget import BUDGET
-from srm_nb.engine._warnings import warn
+from srm_nb.engine._messages import warn
 from srm_nb.pictures._images import ImagesLike, check_pool
 from srm_nb.piles._answers import (
     Answers,

@@ -19,10 +19,10 @@ import numpy as np
 
 from srm_nb.capacity._criteria import CRITERIA
 from srm_nb.capacity._examples import Examples, is_blind
-from srm_nb.capacity._grid import Grid
+from srm_nb.capacity._learner import Grid
 from srm_nb.capacity._structures import STRUCTURES
 from srm_nb.engine._budget import BUDGET
-from srm_nb.engine._warnings import warn
+from srm_nb.engine._messages import warn
 from srm_nb.kernels._blends import Raised, parse_kernel
 from srm_nb.kernels._invariants import SCATTERINGS, grain, hues, scattering
 from srm_nb.kernels._kernel import Kernel, View
@@ -43,7 +43,7 @@ from srm_nb.kernels._views import (
 )
 from srm_nb.pictures._local_units import Enlarge
 from srm_nb.pictures._marks import Centred, Marks, Placement
-from srm_nb.pictures._moves import SYMMETRIES
+from srm_nb.pictures._stages import SYMMETRIES
 from srm_nb.pictures._upright import Upright
 
 # %% ../../nbs/srm/02_candidates.ipynb #b9ad2b50

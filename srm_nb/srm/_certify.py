@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from ..capacity._examples import Examples, distinct_examples
-from ..engine._warnings import warn
+from ..engine._messages import warn
 from ..pictures._pictures import Pictures
 from ..pictures._preparation import Preparation, Wanted, prepare
 from ._arrays import check_groups, check_labels

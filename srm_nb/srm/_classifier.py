@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from ..capacity._grid import Grid
+from ..capacity._learner import Grid
 from ..engine._blocks import is_dask
 from ..kernels._kernel import Kernel
 from ..labelling._learning_curves import sample_spectrum

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..engine._blocks import is_dask
-from ..engine._warnings import warn
-from ..kernels._feature_maps import Machine
+from ..engine._messages import warn
+from ..kernels._kernel import Machine
 from ..labelling._sample import Sample
 from ..pictures._pictures import Pictures
 from ..pictures._preparation import Preparation
@@ -194,7 +194,7 @@ def verdicts(fitted: Fitted, pictures: Pictures) -> Any:
 # %% ../../nbs/srm/05_fitted.ipynb #64c34703
 def warn_if_shifted(fitted: Fitted, found: Any, least: float) -> None:
     "From the `verdicts` on a batch, and the `least` confidence to accept."
-    from srm_nb.trust._shifts import hidden_class, shift
+    from srm_nb.srm._batches import hidden_class, shift
 
     if is_dask(found):  # A few chunks from all over
         found = found.blocks[sampled_rows(found.numblocks[0], 8)].compute()

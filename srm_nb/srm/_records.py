@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..capacity._spectrum import class_targets
-from ..kernels._feature_maps import FeatureMap
+from ..kernels._kernel import FeatureMap
 from ..labelling._sample import places_among
 from ..pictures._pictures import Pictures, fingerprints
 

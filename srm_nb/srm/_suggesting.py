@@ -15,7 +15,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils import check_random_state
 
 from ..engine._budget import BUDGET
-from ..engine._warnings import warn
+from ..engine._messages import warn
 from ..kernels._views import views_of
 from ..labelling._sample import Sample, first_of_each, kernel_variance
 from ..labelling._suggest import shortlist, spread

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine._compile import compiled
-from ..engine._warnings import progress
+from ..engine._messages import progress
 
 # %% ../../nbs/stepwise/04_ellipsoid.ipynb #670bb289
 @compiled

@@ -12,9 +12,9 @@ from scipy.linalg import qr, svd
 from scipy.special import ndtr
 from sklearn.utils import check_X_y
 
+from ..engine._blocks import one_thread
 from ..engine._compile import compiled
-from ..engine._threads import one_thread
-from ..engine._warnings import progress
+from ..engine._messages import progress
 from ._ellipsoid import Ellipsoid, fit_ellipsoid
 from ._model import check_count
 

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from ..engine._warnings import progress
+from ..engine._messages import progress
 from ._model import BlockModel, blocks, check_alphas
 from ._replica import half_line_rule, solve_conjugates, solve_saddle
 

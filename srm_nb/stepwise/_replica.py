@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import root
 from scipy.special import erfcx, ndtr
 
-from ..engine._warnings import progress
+from ..engine._messages import progress
 from ._model import BlockModel, blocks, check_alphas
 
 # %% ../../nbs/stepwise/02_replica.ipynb #aacff610

@@ -11,8 +11,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
-from ..engine._threads import one_thread
-from ..engine._warnings import progress
+from ..engine._blocks import one_thread
+from ..engine._messages import progress
 from ._gibbs import MAX_DIMENSION, sample_cone
 from srm_nb.stepwise._model import (
     BlockModel,

@@ -16,14 +16,12 @@ from scipy.optimize import brentq
 from scipy.special import betaincinv, rel_entr, softmax
 
 from ..capacity._examples import Examples
-from ..capacity._hold_outs import trace_path
+from ..capacity._hold_outs import Sweep, trace_path
 from ..capacity._solvers import Decomposition, decompose
 from ..capacity._spectrum import class_targets
 from ..capacity._structures import Setting
-from ..capacity._sweep import Sweep
-from ..engine._warnings import progress
-from ..kernels._feature_maps import FeatureMap
-from ..kernels._kernel import Kernel
+from ..engine._messages import progress
+from ..kernels._kernel import FeatureMap, Kernel
 
 # %% ../../nbs/trust/11_certificate.ipynb #7acfd2b9
 def binomial_bound(mistakes: int, trials: int, confidence: float) -> float:

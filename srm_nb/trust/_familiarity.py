@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..capacity._leverage import Leverage
-from ..kernels._feature_maps import Machine
+from ..kernels._kernel import Machine
 from ..pictures._pictures import Pictures
 from ..pictures._pixel_scale import PixelScale
 

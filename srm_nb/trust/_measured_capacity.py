@@ -19,10 +19,10 @@ from sklearn.utils import _safe_indexing, check_random_state, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from ..capacity._examples import Examples
-from ..capacity._grid import Grid
+from ..capacity._learner import Grid
 from ..capacity._solvers import decompose
 from ..capacity._structures import STRUCTURES, removed_fractions
-from ..engine._warnings import progress
+from ..engine._messages import progress
 from ..pictures._preparation import Preparation
 
 if TYPE_CHECKING:

@@ -17,9 +17,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..capacity._examples import Examples, members_of
-from ..engine._blocks import spans
+from ..engine._blocks import one_thread, spans
 from ..engine._budget import BUDGET
-from ..engine._threads import one_thread
 from ..kernels._kernel import Inputs
 from ..kernels._paper_kernel import usual_inputs
 from ..pictures._cropping import Framing
