@@ -18,7 +18,7 @@ from srm_nb.pictures._stages import STAGES, Stage
 
 
 def plain_method(*arguments):
-    cells = nbformat.read(ROOT / "nbs/capacity/01_plain_method.ipynb", 4).cells
+    cells = nbformat.read(ROOT / "nbs/capacity/04_plain_method.ipynb", 4).cells
     (source,) = [cell.source for cell in cells if cell.source.startswith("def plain_method")]
     exec(source, names := {"np": np})
     return list(names["plain_method"](*arguments))

@@ -108,5 +108,5 @@ def test_the_search_of_an_old_file_names_its_own_kernel(case):
 
 
 def test_the_reference_names_all_that_is_public():
-    page = (ROOT / "nbs" / "reference" / "06_kernels.ipynb").read_text("utf-8")
+    page = (ROOT / "nbs" / "reference" / "02_kernels.ipynb").read_text("utf-8")
     assert [name for name in kernels.__all__ if f"`{name}" not in page] == []

@@ -113,7 +113,7 @@ def test_a_picture_is_enlarged_by_the_keyboard(tab, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["07_explore_capacity", "08_explore_compression", "02_explore_double_descent"]
+    "name", ["12_explore_capacity", "13_explore_compression", "02_explore_double_descent"]
 )
 def test_each_slider_answers_the_keyboard(tab, tmp_path, name):
     cells = nbformat.read(next(ROOT.glob(f"nbs/*/{name}.ipynb")), as_version=4).cells
