@@ -209,11 +209,12 @@ website:
               - app/04_arguments.ipynb
               - app/05_inputs.ipynb
               - app/06_answers.ipynb
-              - app/07_sorting.ipynb
-              - app/08_labels_file.ipynb
-              - app/09_job_results.ipynb
-              - app/10_job.ipynb
-              - app/11_server.ipynb
+              - app/07_sheet_tables.ipynb
+              - app/08_sorting.ipynb
+              - app/09_labels_file.ipynb
+              - app/10_job_results.ipynb
+              - app/11_job.ipynb
+              - app/12_server.ipynb
           - section: Engine and support
             contents:
               - engine/01_compile.ipynb

@@ -116,7 +116,7 @@ def _predict(options: argparse.Namespace) -> None:
         check_sortable(options.sort_into, options.data, [answer.source for answer in found])
         _sort(options.sort_into, fitted.classes, found)
     if options.tables:
-        from srm_nb.app._answers import write_tables
+        from srm_nb.app._sheet_tables import write_tables
 
         written = write_tables(options.tables, sheets, fitted.classes, found)
         say(f"Wrote {written:,} tables into {options.tables}")

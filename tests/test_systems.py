@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 from run_notebooks import ROOT
 from srm_nb import SRMClassifier, load_model, save_model
 from srm_nb.cli import main
-from srm_nb.engine import _memory, _threads
+from srm_nb.engine import _blocks, _budget
 from srm_nb.stepwise import ToyModel, regimes
 
 
@@ -81,14 +81,14 @@ def test_a_full_disk_is_named_and_drafts_do_not_pile_up(job, tmp_path, monkeypat
 
 
 def test_a_blas_that_cannot_be_seen_still_gets_the_cores(monkeypatch):
-    monkeypatch.setattr(_threads, "blas", lambda: ThreadpoolController().select(user_api="none"))
+    monkeypatch.setattr(_blocks, "blas", lambda: ThreadpoolController().select(user_api="none"))
     monkeypatch.setattr("joblib.cpu_count", lambda: 2)
     for name in ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         monkeypatch.delenv(name, raising=False)
     pair = threading.Barrier(2, timeout=30)
-    assert sorted(_threads.side_by_side(lambda _: pair.wait(), range(4), 1)) == [0, 0, 1, 1]
+    assert sorted(_blocks.side_by_side(lambda _: pair.wait(), range(4), 1)) == [0, 0, 1, 1]
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert set(_threads.side_by_side(lambda _: threading.get_ident(), range(4), 1)) == {threading.get_ident()}
+    assert set(_blocks.side_by_side(lambda _: threading.get_ident(), range(4), 1)) == {threading.get_ident()}
 
 
 class LimitsOfEachThread(threading.local):
@@ -109,8 +109,8 @@ class LimitsOfEachThread(threading.local):
 
 def test_each_worker_lowers_a_limit_that_is_its_own(monkeypatch):
     library = LimitsOfEachThread()
-    monkeypatch.setattr(_threads, "blas", lambda: library)
-    assert list(_threads.side_by_side(lambda _: library.threads, range(4), 1)) == [1] * 4
+    monkeypatch.setattr(_blocks, "blas", lambda: library)
+    assert list(_blocks.side_by_side(lambda _: library.threads, range(4), 1)) == [1] * 4
     assert library.threads == 2
 
 
@@ -118,7 +118,7 @@ def test_each_worker_lowers_a_limit_that_is_its_own(monkeypatch):
 def test_a_container_is_held_to_its_own_memory(tmp_path, file):
     (path := tmp_path / "sys/fs/cgroup" / file).parent.mkdir(parents=True)
     path.write_text("123456\n")
-    assert _memory.memory_limit(tmp_path) == 123456
+    assert _budget.memory_limit(tmp_path) == 123456
 
 
 def test_a_fit_is_held_to_the_real_memory(monkeypatch, digits):
