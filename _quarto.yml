@@ -181,7 +181,6 @@ website:
               - srm/09_suggesting.ipynb
               - srm/10_forecasting.ipynb
               - piles/01_answers.ipynb
-              - piles/02_draws.ipynb
               - piles/03_audit.ipynb
               - piles/04_rounds.ipynb
               - piles/05_pile.ipynb
@@ -211,16 +210,12 @@ website:
               - app/06_answers.ipynb
               - app/07_sheet_tables.ipynb
               - app/08_sorting.ipynb
-              - app/09_labels_file.ipynb
-              - app/10_job_results.ipynb
               - app/11_job.ipynb
               - app/12_server.ipynb
-          - section: Engine and support
+          - section: The engine
             contents:
               - engine/01_compile.ipynb
               - engine/02_blocks.ipynb
-              - engine/03_precision.ipynb
+              - engine/03_style.ipynb
               - engine/04_messages.ipynb
               - engine/05_budget.ipynb
-              - engine/06_whole_files.ipynb
-              - support/01_style.ipynb

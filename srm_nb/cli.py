@@ -24,8 +24,7 @@ from typing import TYPE_CHECKING, Any
 import srm_nb
 from .app._arguments import parse
 from .app._inputs import each_input, read, read_training, read_unlabelled, say, sizing
-from .engine._whole_files import write_whole
-from .io._writing import check_outputs, printable
+from .io._writing import check_outputs, printable, write_whole
 
 if TYPE_CHECKING:
     from srm_nb.app._answers import Answer

@@ -57,9 +57,9 @@ LAYERS = [
     "trust",
     "labelling",
     "srm",
-    "piles",
     "stepwise",
     "io",
+    "piles",
 ]
 
 

@@ -24,8 +24,7 @@ from typing import Any
 
 import numpy as np
 
-from srm_nb.app._job import Job, stored_state
-from srm_nb.app._labels_file import check_class
+from srm_nb.app._job import Job, check_class, stored_state
 from srm_nb.app._report import thumbnail
 from srm_nb.engine._messages import needing, warn
 from srm_nb.io._writing import printable

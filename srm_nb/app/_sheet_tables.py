@@ -20,8 +20,7 @@ from PIL import Image
 
 from ._answers import Answer
 from ..engine._messages import warn
-from ..engine._whole_files import write_whole
-from ..io._writing import csv_bytes, printable
+from ..io._writing import csv_bytes, printable, write_whole
 from ..pictures._cropping import brightness
 from ..pictures._images import channels_of
 

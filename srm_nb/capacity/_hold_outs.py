@@ -28,7 +28,7 @@ from srm_nb.capacity._solvers import Decomposition, decompose
 from srm_nb.capacity._spectrum import Spectrum, class_targets
 from srm_nb.capacity._structures import STRUCTURES, Setting, removed_fractions
 from srm_nb.engine._budget import BUDGET
-from srm_nb.engine._precision import is_large, on_projections
+from srm_nb.engine._compile import is_large, on_projections
 from srm_nb.kernels._kernel import FeatureMap, Kernel
 from srm_nb.pictures._pictures import Pictures
 

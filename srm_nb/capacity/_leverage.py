@@ -15,7 +15,7 @@ import numpy as np
 
 from ._one_decay import Factor
 from ._spectrum import Basis
-from ..engine._precision import project
+from ..engine._compile import project
 from ..kernels._kernel import FeatureMap
 
 # %% ../../nbs/capacity/13_leverage.ipynb #ed3173fe

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..engine._compile import compiled
-from ..engine._precision import project
+from ..engine._compile import compiled, project
 
 # %% ../../nbs/capacity/05_spectrum.ipynb #c241d818
 @dataclass(frozen=True)

@@ -18,10 +18,10 @@ import numpy as np
 
 from .. import __version__
 from ..capacity._leverage import Leverage
-from ..engine._whole_files import write_whole
 from ._arrays import read_numpy
 from ._files import check_bytes, read_bytes
 from ._migrations import FORMAT_VERSION, Node, rewritten, tree_of
+from ._writing import write_whole
 from ..kernels._blends import Raised  # noqa: F401  Files name these kernels
 from ..kernels._kernel import KERNELS, FeatureMap, Inputs, Machine, ViewMap
 from ..kernels._symmetry import Averaged  # noqa: F401
