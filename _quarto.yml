@@ -77,9 +77,7 @@ website:
               - guide/13_explore_compression.ipynb
               - stepwise/04_ellipsoid.ipynb
               - stepwise/05_gibbs.ipynb
-              - stepwise/06_simulation.ipynb
               - stepwise/07_svm.ipynb
-              - stepwise/08_quadratic_features.ipynb
               - stepwise/09_max_margin.ipynb
           - section: Today's theory
             contents:
@@ -132,7 +130,6 @@ website:
           - experiments/06_bound_factor.ipynb
           - experiments/07_multilayer.ipynb
           - experiments/08_gibbs_curves.ipynb
-          - experiments/09_staircase.ipynb
           - experiments/10_svm_steps.ipynb
           - experiments/11_stepwise_claims.ipynb
           - experiments/12_two_papers.ipynb

@@ -15,7 +15,7 @@ THEORY = {
     "kernels": "polynomials patches views blends symmetry",
     "trust": "measured_capacity error_estimate probabilities suspects near_copies few_examples "
     "familiarity decisions audit audit_plans certificate chosen_labels",
-    "stepwise": "model replica regimes ellipsoid gibbs simulation svm quadratic_features max_margin",
+    "stepwise": "model replica regimes ellipsoid gibbs svm max_margin",
     "modern": "double_descent margins scaling_laws",
     "labelling": "learning_curves forecast suggest unlabelled",
 }

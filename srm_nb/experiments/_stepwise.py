@@ -20,11 +20,12 @@ from srm_nb.experiments._gibbs_curves import (
     finite_size_gaps,
     largest_gaps,
     plot_gaps,
+    plot_staircases,
     simulated_points,
+    staircase_points,
     theory_curves,
 )
 from ._splits import write_figure, write_table
-from ._staircase import plot_staircases, staircase_points
 from ._svm_steps import N_INPUTS, plot_svm_curves, svm_curves, svm_summary
 from ..stepwise._model import ISOTROPIC, ToyModel
 from ..stepwise._regimes import least_slope, regimes
