@@ -152,11 +152,8 @@ website:
               - pictures/10_cropping.ipynb
               - pictures/11_pictures.ipynb
               - pictures/12_images.ipynb
-              - pictures/13_own_features.ipynb
-              - pictures/14_networks.ipynb
-              - pictures/15_surroundings.ipynb
+              - pictures/13_embeddings.ipynb
               - pictures/16_sheets.ipynb
-              - pictures/17_pixel_scale.ipynb
               - pictures/18_preparation.ipynb
               - kernels/07_kernel.ipynb
               - kernels/08_paper_kernel.ipynb
@@ -186,7 +183,6 @@ website:
               - io/01_digits.ipynb
               - io/02_files.ipynb
               - io/03_pictures.ipynb
-              - io/04_deep_pictures.ipynb
               - io/05_folders.ipynb
               - io/06_arrays.ipynb
               - io/07_tables.ipynb
@@ -195,7 +191,6 @@ website:
               - io/10_sheets.ipynb
               - io/11_writing.ipynb
               - io/12_models.ipynb
-              - io/13_turned_sheets.ipynb
               - io/14_migrations.ipynb
           - section: Inside the commands
             contents:

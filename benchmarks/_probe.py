@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from srm_nb.pictures._networks import Network
+from srm_nb.pictures._embeddings import Network
 
 
 @dataclass

@@ -14,7 +14,7 @@ from kymatio.scattering2d.frontend.numpy_frontend import ScatteringNumPy2D
 from benchmarks._fields import has_fields, parts
 from benchmarks._record import record
 from srm_nb import SRMClassifier
-from srm_nb.pictures import _networks
+from srm_nb.pictures import _embeddings
 from srm_nb.pictures._cropping import Grey
 from srm_nb.pictures._scattering import ANGLES, SCALES, scatter
 
@@ -43,7 +43,7 @@ def _as_kymatio(grey: np.ndarray) -> np.ndarray:
 def _cpu_seconds(job: Callable[[], object]) -> float:
     times = []
     for _ in range(3):
-        _networks._KNOWN.clear()
+        _embeddings._KNOWN.clear()
         start = time.process_time()
         job()
         times.append(time.process_time() - start)
@@ -64,7 +64,7 @@ def run(data: Path | None) -> None:
         ),
         "the default fit on 300 pictures of 96 pixels, beside embedding them with DINOv2": (
             lambda: SRMClassifier().fit(pictures, labels),
-            partial(_networks.Network.suited_to("dinov2", pictures, "none"), pictures),
+            partial(_embeddings.Network.suited_to("dinov2", pictures, "none"), pictures),
         ),
     }
     with warnings.catch_warnings(action="ignore"):

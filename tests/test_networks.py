@@ -19,7 +19,7 @@ from sklearn.model_selection import cross_val_score
 from test_cli import run, table
 
 from srm_nb import SRMClassifier, load_model, save_model, suggest
-from srm_nb.pictures._networks import _OWN_COMMITS, Network, is_own_name
+from srm_nb.pictures._embeddings import _OWN_COMMITS, Network, is_own_name
 from srm_nb.srm._classifier import fitted_of
 
 downloads = pytest.mark.skipif("SRM_NB_DOWNLOAD" not in os.environ, reason="only in make test-pretrained")

@@ -34,7 +34,7 @@ from srm_nb.io._models import load_model, save_model
 from srm_nb.io._pictures import CELL, PictureFiles, is_picture
 from srm_nb.io._read import checked_request, read_contents
 from srm_nb.io._writing import csv_bytes, printable, spreadsheet_cell, write_whole
-from srm_nb.pictures._networks import is_own_name
+from srm_nb.pictures._embeddings import is_own_name
 from srm_nb.piles._answers import Answers, Label, Said, Step, key_of
 from srm_nb.piles._audit import Audit, as_bytes, rejoined
 from srm_nb.piles._pile import Finished, Pile, check_pile

@@ -26,7 +26,7 @@ from ..io._files import by
 from ..io._writing import printable
 from ..kernels._kernel import Kernel
 from ..pictures._cropping import WHOLE, brightness
-from ..pictures._networks import Network
+from ..pictures._embeddings import Network
 from ..pictures._paper import Tidy
 from ..pictures._preparation import Preparation
 from ..plots import plot_confusion, plot_forecast, plot_path, plot_rejection

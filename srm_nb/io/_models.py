@@ -26,9 +26,8 @@ from ..kernels._blends import Raised  # noqa: F401  Files name these kernels
 from ..kernels._kernel import KERNELS, FeatureMap, Inputs, Machine, ViewMap
 from ..kernels._symmetry import Averaged  # noqa: F401
 from ..labelling._sample import Sample
-from ..pictures._networks import Network
-from ..pictures._own_features import OwnFeatures
-from ..pictures._pixel_scale import PixelScale
+from ..pictures._embeddings import Network, OwnFeatures
+from ..pictures._images import PixelScale
 from ..pictures._preparation import Preparation
 from ..pictures._stages import STAGES
 from ..srm._fitted import Fitted

@@ -20,10 +20,24 @@ from ..engine._blocks import Arrays, each_row, is_dask, sum_blocks
 from ..engine._budget import BUDGET
 from ..engine._messages import progress, warn
 from ._colour import Colour
-from ._cropping import FRAME, WHOLE, Crop, Framing, Grey, grey_picture, resized, shrunk
+from srm_nb.pictures._cropping import (
+    FRAME,
+    WHOLE,
+    Background,
+    Crop,
+    Framing,
+    Grey,
+    grey_picture,
+    has_plain_border,
+    resized,
+    shared_bars,
+    shrunk,
+)
+from ._embeddings import Embedding, Features, Network, OwnFeatures
 from srm_nb.pictures._images import (
     Images,
     ImagesLike,
+    PixelScale,
     Shape,
     Undecoded,
     as_objects,
@@ -33,13 +47,9 @@ from srm_nb.pictures._images import (
     check_names,
     surveyed,
 )
-from ._networks import Network
-from ._own_features import Embedding, Features, OwnFeatures
 from ._paper import is_ink_on_paper, tidy
 from ._pictures import Pictures
-from ._pixel_scale import PixelScale
 from ._stages import STAGES, Stage
-from ._surroundings import Background, has_plain_border, shared_bars
 from ._textures import Hues, Scattering
 
 # %% ../../nbs/pictures/18_preparation.ipynb #ce71abcd

@@ -16,12 +16,10 @@ from scipy.special import ndtri
 
 from srm_nb.capacity._examples import Examples
 from srm_nb.engine._messages import warn
-from srm_nb.pictures._cropping import shrunk
-from srm_nb.pictures._images import Images, ImagesLike
+from srm_nb.pictures._cropping import cut_out, objects_in, shrunk
+from srm_nb.pictures._images import INVERTED, Images, ImagesLike, PixelScale
 from srm_nb.pictures._pictures import Pictures, fingerprints
-from srm_nb.pictures._pixel_scale import INVERTED, PixelScale
 from srm_nb.pictures._preparation import Preparation
-from srm_nb.pictures._surroundings import cut_out, objects_in
 from srm_nb.trust._familiarity import UNFAMILIAR, Novelty, are_beyond_all, is_clear, is_unlike, surprise
 from srm_nb.trust._probabilities import Predictions
 

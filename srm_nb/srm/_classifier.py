@@ -21,7 +21,7 @@ from ..capacity._learner import Grid
 from ..engine._blocks import is_dask
 from ..kernels._kernel import Kernel
 from ..labelling._learning_curves import sample_spectrum
-from ..pictures._networks import Network
+from ..pictures._embeddings import Network
 from ..pictures._preparation import Preparation, Wanted, prepare
 from ._candidates import checked, parts_for, plain_grid
 from ._fitted import Fitted, least_confidence, verdicts, warn_if_shifted

@@ -19,8 +19,8 @@ from ..engine._messages import warn
 from ..kernels._views import views_of
 from ..labelling._sample import Sample, first_of_each, kernel_variance
 from ..labelling._suggest import shortlist, spread
+from ..pictures._embeddings import Features
 from ..pictures._images import ImagesLike, check_pool
-from ..pictures._own_features import Features
 from ..pictures._pictures import Pictures, fingerprints
 from ..pictures._preparation import Wanted, prepare, prepared_pool
 from ._batches import warn_if_unlike

@@ -24,11 +24,10 @@ from srm_nb.engine._messages import warn
 from srm_nb.kernels._kernel import Inputs
 from srm_nb.labelling._sample import Sample, first_of_each
 from srm_nb.labelling._unlabelled import Follower, FromPool
-from srm_nb.pictures._cropping import Crop
+from srm_nb.pictures._cropping import Crop, are_strokes, tells_the_class
 from srm_nb.pictures._images import check_pool
 from srm_nb.pictures._pictures import Pictures, fingerprints
 from srm_nb.pictures._preparation import Preparation, Wanted, prepare, prepared_pool
-from srm_nb.pictures._surroundings import are_strokes, tells_the_class
 from srm_nb.srm._arrays import check_groups, check_labels
 from srm_nb.srm._batches import unlikeness, with_scale_of
 from srm_nb.srm._candidates import Given, grid_for, of_ink_alone, parameters_for, parts_for, warn_at_edges

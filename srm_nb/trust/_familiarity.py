@@ -16,8 +16,8 @@ import numpy as np
 
 from ..capacity._leverage import Leverage
 from ..kernels._kernel import Machine
+from ..pictures._images import PixelScale
 from ..pictures._pictures import Pictures
-from ..pictures._pixel_scale import PixelScale
 
 if TYPE_CHECKING:  # Prediction does without the learners, and their pandas
     from srm_nb.capacity._learner import Learnt
