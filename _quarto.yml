@@ -89,15 +89,11 @@ website:
           - section: Beyond digits
             contents:
               - kernels/02_patches.ipynb
-              - pictures/04_marks.ipynb
               - pictures/05_colour.ipynb
               - pictures/06_paper.ipynb
               - kernels/03_views.ipynb
-              - kernels/04_blends.ipynb
               - pictures/07_scattering.ipynb
-              - pictures/08_textures.ipynb
               - kernels/05_symmetry.ipynb
-              - kernels/06_invariants.ipynb
           - section: An error figure to trust
             contents:
               - trust/02_error_estimate.ipynb
@@ -105,14 +101,12 @@ website:
               - trust/04_suspects.ipynb
               - capacity/11_groups.ipynb
               - capacity/12_one_decay.ipynb
-              - trust/05_alignment.ipynb
               - trust/06_near_copies.ipynb
               - trust/07_few_examples.ipynb
               - capacity/13_leverage.ipynb
               - trust/08_familiarity.ipynb
               - trust/09_decisions.ipynb
               - trust/10_audit.ipynb
-              - trust/11_audit_plans.ipynb
               - trust/12_certificate.ipynb
           - section: Spending labels well
             contents:
@@ -136,12 +130,9 @@ website:
           - experiments/13_accuracy.ipynb
           - experiments/14_beyond_digits.ipynb
           - experiments/15_constants.ipynb
-          - experiments/16_fields.ipynb
           - experiments/17_capacity.ipynb
           - experiments/18_coverage.ipynb
           - experiments/19_labelling.ipynb
-          - experiments/20_audits.ipynb
-          - experiments/21_batches.ipynb
           - guide/14_benchmarks.ipynb
       - section: The internals
         contents:
@@ -156,7 +147,6 @@ website:
               - pictures/16_sheets.ipynb
               - pictures/18_preparation.ipynb
               - kernels/07_kernel.ipynb
-              - kernels/08_paper_kernel.ipynb
               - capacity/14_examples.ipynb
               - capacity/15_solvers.ipynb
               - capacity/16_hold_outs.ipynb
@@ -171,7 +161,6 @@ website:
               - srm/06_training.ipynb
               - srm/07_classifier.ipynb
               - srm/08_certify.ipynb
-              - labelling/05_sample.ipynb
               - srm/09_suggesting.ipynb
               - srm/10_forecasting.ipynb
               - piles/01_answers.ipynb

@@ -11,8 +11,8 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks._datasets import load
+from srm_nb.pictures._scattering import _one_by_one
 from srm_nb.pictures._stages import Stage, run_stages
-from srm_nb.pictures._textures import _one_by_one
 
 DIGITS = ("bundled", "semeion", "usps", "mnist")
 # The views and their constants were chosen on the first eight sets. The other four only confirm them.
@@ -90,6 +90,6 @@ def cached_features() -> Iterator[None]:
 
     with (
         patch("srm_nb.kernels._kernel.run_stages", run_once),
-        patch("srm_nb.pictures._textures._one_by_one", scatter_once),
+        patch("srm_nb.pictures._scattering._one_by_one", scatter_once),
     ):
         yield

@@ -14,7 +14,7 @@ from benchmarks._fields import CHECK, DESIGN, has_fields, parts
 from benchmarks._record import record
 from benchmarks._shapes import cached_features
 from srm_nb import SRMClassifier
-from srm_nb.kernels._invariants import SCATTERINGS
+from srm_nb.kernels._symmetry import SCATTERINGS
 
 DRAWS, LABELS = 15, 150
 

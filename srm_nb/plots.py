@@ -228,7 +228,7 @@ def plot_rejection(
     "The error among the images that are kept, against the share rejected as doubtful."
     curve = rejection_curve(_predictions(model, X, y))
 
-    drawn = curve.iloc[:: ceil(len(curve) / 1000)]
+    drawn = curve.iloc[:: ceil(len(curve) / 200)]
     low, high = np.transpose(
         [wilson_interval(*point) for point in zip(drawn["error"], drawn["kept"], strict=True)]
     )

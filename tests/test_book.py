@@ -11,10 +11,10 @@ from run_notebooks import ROOT, SLOW_DIRECTIVE
 THEORY = {
     "capacity": "risk plain_method spectrum structures leave_one_out criteria groups search leverage "
     "shattering vc_bound one_decay effective_capacity",
-    "pictures": "smoothing local_units upright marks colour paper scattering",
-    "kernels": "polynomials patches views blends symmetry",
+    "pictures": "smoothing local_units upright colour paper scattering",
+    "kernels": "polynomials patches views symmetry",
     "trust": "measured_capacity error_estimate probabilities suspects near_copies few_examples "
-    "familiarity decisions audit audit_plans certificate chosen_labels",
+    "familiarity decisions audit certificate chosen_labels",
     "stepwise": "model replica regimes ellipsoid gibbs svm max_margin",
     "modern": "double_descent margins scaling_laws",
     "labelling": "learning_curves forecast suggest unlabelled",

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from srm_nb.kernels._paper_kernel import Polynomial
+from srm_nb.kernels._kernel import Polynomial
 from srm_nb.srm import certify
 from srm_nb.trust._certificate import prove
 

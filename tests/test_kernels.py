@@ -9,7 +9,7 @@ from run_notebooks import ROOT
 from srm_nb import SRMClassifier, kernels, load_model, save_model
 from srm_nb.io._migrations import _parameters_from_3
 from srm_nb.kernels import Smooth, Upright, centred, marks, pixels, polynomial, upright
-from srm_nb.kernels._blends import parse_kernel
+from srm_nb.kernels._views import parse_kernel
 from srm_nb.srm._candidates import checked
 from srm_nb.srm._classifier import fitted_of
 

@@ -37,7 +37,7 @@ def with_landmarks(kernel: Kernel, landmarks: Examples, known: Known) -> tuple[F
     "The `kernel` against some examples, and its values among them, as a new array."
     known = {view: fitted for view, fitted in known.items() if len(fitted[1]) == len(landmarks)}
     maps, grams = zip(*(known.get(view) or fit_view(view, landmarks) for view in kernel.views), strict=True)
-    gram = kernel.blend(dict(zip(kernel.views, grams, strict=True)))
+    gram = np.asarray(kernel.blend(dict(zip(kernel.views, grams, strict=True))))
     return FeatureMap(kernel, maps), gram.copy() if kernel in known else gram
 
 # %% ../../nbs/capacity/15_solvers.ipynb #4e584238

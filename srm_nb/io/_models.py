@@ -22,16 +22,15 @@ from ._arrays import read_numpy
 from ._files import check_bytes, read_bytes
 from ._migrations import FORMAT_VERSION, Node, rewritten, tree_of
 from ._writing import write_whole
-from ..kernels._blends import Raised  # noqa: F401  Files name these kernels
 from ..kernels._kernel import KERNELS, FeatureMap, Inputs, Machine, ViewMap
 from ..kernels._symmetry import Averaged  # noqa: F401
-from ..labelling._sample import Sample
+from ..kernels._views import Raised  # noqa: F401  Files name these kernels
 from ..pictures._embeddings import Network, OwnFeatures
 from ..pictures._images import PixelScale
 from ..pictures._preparation import Preparation
 from ..pictures._stages import STAGES
 from ..srm._fitted import Fitted
-from ..srm._records import Evidence, HeldOutOutputs, PoolRecord, PrintedPool, SearchRecord
+from ..srm._records import Evidence, HeldOutOutputs, PoolRecord, PrintedPool, Sample, SearchRecord
 from ..trust._familiarity import Novelty
 from ..trust._probabilities import Predictions
 

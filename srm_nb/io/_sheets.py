@@ -31,7 +31,7 @@ from srm_nb.io._folders import Folder
 from srm_nb.io._label_files import label_table, read_entries, tidy_name
 from srm_nb.io._pictures import CELL, PictureFiles, in_colour, read_picture, separate_pages
 from srm_nb.io._tables import find_separator, numbered_rows, read_lines, split
-from srm_nb.kernels._paper_kernel import usual_inputs
+from srm_nb.kernels._kernel import usual_inputs
 from srm_nb.pictures._cropping import Grey, resized
 from srm_nb.pictures._sheets import CELL_SIZE, Sheet, cut_sheet
 from srm_nb.srm._batches import Batch, sampled_rows

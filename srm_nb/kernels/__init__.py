@@ -4,9 +4,9 @@ from ..pictures._local_units import Enlarge, LocalUnits
 from ..pictures._smoothing import Smooth
 from ..pictures._stages import Stage
 from ..pictures._upright import Upright
-from ._invariants import grain, hues, scattering, scattering_flips, scattering_rotations
+from ._symmetry import grain, hues, scattering, scattering_flips, scattering_rotations
 from ._kernel import Inputs, Kernel, View
-from ._paper_kernel import polynomial
+from ._kernel import polynomial
 from ._views import blind, centred, colour, features, marks, pixels, placement, units, upright, whole
 
 __all__ = [

@@ -20,8 +20,7 @@ from ..capacity._one_decay import LEAST_DECAY, Factor, gamma_of
 from ..capacity._solvers import Known, fit_view, with_landmarks
 from ..capacity._spectrum import class_targets
 from ..engine._messages import progress
-from ..kernels._kernel import Kernel
-from ._sample import kernel_variance
+from ..kernels._kernel import Kernel, kernel_variance
 from ..pictures._pictures import Pictures
 
 # %% ../../nbs/labelling/04_unlabelled.ipynb #81cd6062

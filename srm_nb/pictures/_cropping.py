@@ -15,10 +15,9 @@ import numpy as np
 from PIL import Image
 
 from srm_nb.engine._messages import progress
-from srm_nb.pictures._marks import Centred
 from srm_nb.pictures._paper import tidy
 from srm_nb.pictures._stages import Stage
-from srm_nb.pictures._upright import ink_is_dark, unit_range
+from srm_nb.pictures._upright import Centred, ink_is_dark, unit_range
 
 # %% ../../nbs/pictures/10_cropping.ipynb #c03817d4
 def brightness(channels: Any) -> Any:

@@ -49,8 +49,8 @@ from srm_nb.pictures._images import (
 )
 from ._paper import is_ink_on_paper, tidy
 from ._pictures import Pictures
+from ._scattering import Hues, Scattering
 from ._stages import STAGES, Stage
-from ._textures import Hues, Scattering
 
 # %% ../../nbs/pictures/18_preparation.ipynb #ce71abcd
 _COPIES = 16  # Of a block, which a stage may form

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Checks', 'Draws', 'Judged', 'judged', 'as_bytes', 'Audit', 'rejoined']
 
-# %% ../../nbs/piles/03_audit.ipynb #f9f52cc0
+# %% ../../nbs/piles/03_audit.ipynb #c5f81b2b
 import io
 import json
 import os
@@ -38,11 +38,10 @@ from srm_nb.piles._answers import (
 from srm_nb.srm._classifier import SRMClassifier, fitted_of
 from srm_nb.srm._fitted import Fitted, verdicts
 from srm_nb.srm._suggesting import check_count
-from srm_nb.trust._audit import Bets, risk_of_try
-from srm_nb.trust._audit_plans import Plan, best_plan, corrected, unseen_mistakes
+from srm_nb.trust._audit import Bets, Plan, best_plan, corrected, risk_of_try, unseen_mistakes
 from srm_nb.trust._decisions import check_shares
 
-# %% ../../nbs/piles/03_audit.ipynb #9448b0d2
+# %% ../../nbs/piles/03_audit.ipynb #61b29d5b
 _BEYOND_THE_CUT = 0.2  # The most that those pictures weigh, beside the candidates
 _DRAW = np.dtype([("row", int), ("candidate", bool), ("weight", float), ("total", float)])
 

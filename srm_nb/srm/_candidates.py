@@ -23,18 +23,17 @@ from srm_nb.capacity._learner import Grid
 from srm_nb.capacity._structures import STRUCTURES
 from srm_nb.engine._budget import BUDGET
 from srm_nb.engine._messages import warn
-from srm_nb.kernels._blends import Raised, parse_kernel
-from srm_nb.kernels._invariants import SCATTERINGS, grain, hues, scattering
-from srm_nb.kernels._kernel import Kernel, View
-from srm_nb.kernels._paper_kernel import Polynomial, usual_inputs
-from srm_nb.kernels._symmetry import invariant
+from srm_nb.kernels._kernel import Kernel, Polynomial, View, usual_inputs
+from srm_nb.kernels._symmetry import SCATTERINGS, grain, hues, invariant, scattering
 from srm_nb.kernels._views import (
+    Raised,
     blind,
     centred,
     check_readable,
     colour,
     features,
     marks,
+    parse_kernel,
     pixels,
     placement,
     units,
@@ -42,9 +41,8 @@ from srm_nb.kernels._views import (
     whole,
 )
 from srm_nb.pictures._local_units import Enlarge
-from srm_nb.pictures._marks import Centred, Marks, Placement
 from srm_nb.pictures._stages import SYMMETRIES
-from srm_nb.pictures._upright import Upright
+from srm_nb.pictures._upright import Centred, Marks, Placement, Upright
 
 # %% ../../nbs/srm/02_candidates.ipynb #b9ad2b50
 _MOST_VALUES = 1000

@@ -16,11 +16,10 @@ import numpy as np
 from ..engine._blocks import is_dask
 from ..engine._messages import warn
 from ..kernels._kernel import Machine
-from ..labelling._sample import Sample
 from ..pictures._pictures import Pictures
 from ..pictures._preparation import Preparation
 from ._batches import Batch, sampled_rows, warn_if_unlike
-from ._records import Evidence, HeldOutOutputs, PoolRecord, SearchRecord
+from ._records import Evidence, HeldOutOutputs, PoolRecord, Sample, SearchRecord
 from ..trust._familiarity import Novelty, strangers
 from ..trust._probabilities import Predictions, probabilities
 

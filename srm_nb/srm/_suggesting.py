@@ -16,8 +16,8 @@ from sklearn.utils import check_random_state
 
 from ..engine._budget import BUDGET
 from ..engine._messages import warn
+from ..kernels._kernel import kernel_variance
 from ..kernels._views import views_of
-from ..labelling._sample import Sample, first_of_each, kernel_variance
 from ..labelling._suggest import shortlist, spread
 from ..pictures._embeddings import Features
 from ..pictures._images import ImagesLike, check_pool
@@ -26,6 +26,7 @@ from ..pictures._preparation import Wanted, prepare, prepared_pool
 from ._batches import warn_if_unlike
 from ._classifier import SRMClassifier, fitted_of
 from ._fitted import Fitted
+from ._records import Sample, first_of_each
 from ..trust._chosen_labels import margins
 from ..trust._familiarity import STRANGER, Novelty
 

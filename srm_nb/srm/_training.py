@@ -22,7 +22,6 @@ from srm_nb.capacity._structures import STRUCTURES
 from srm_nb.engine._budget import BUDGET
 from srm_nb.engine._messages import warn
 from srm_nb.kernels._kernel import Inputs
-from srm_nb.labelling._sample import Sample, first_of_each
 from srm_nb.labelling._unlabelled import Follower, FromPool
 from srm_nb.pictures._cropping import Crop, are_strokes, tells_the_class
 from srm_nb.pictures._images import check_pool
@@ -32,7 +31,7 @@ from srm_nb.srm._arrays import check_groups, check_labels
 from srm_nb.srm._batches import unlikeness, with_scale_of
 from srm_nb.srm._candidates import Given, grid_for, of_ink_alone, parameters_for, parts_for, warn_at_edges
 from srm_nb.srm._fitted import Fitted
-from srm_nb.srm._records import Evidence, HeldOutOutputs, PoolRecord, SearchRecord
+from srm_nb.srm._records import Evidence, HeldOutOutputs, PoolRecord, Sample, SearchRecord, first_of_each
 from srm_nb.trust._assessment import Assessment, assess, held_out_of
 from srm_nb.trust._error_estimate import VARIANCE_INFLATION, effective_size
 from srm_nb.trust._familiarity import STRANGER, Novelty

@@ -14,12 +14,12 @@ from scipy import sparse
 from scipy.special import betaincinv, ndtri, stdtrit
 
 # %% ../../nbs/trust/02_error_estimate.ipynb #95ea626f
-def wilson_interval(rate: float, trials: float) -> tuple[float, float]:
+def wilson_interval(rate: float, trials: int) -> tuple[float, float]:
     "Wilson's 95% interval for a probability, from the `rate` that was seen in independent `trials`."
-    pull = ndtri(0.975) ** 2 / trials
-    centre, reach = rate + pull / 2, np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
-    low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
-    return float(np.clip(low, 0, rate)), float(np.clip(high, rate, 1))  # clipped against rounding
+    from scipy.stats import binomtest  # Slow to import, and prediction does without it
+
+    low, high = binomtest(round(rate * trials), int(trials)).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 # %% ../../nbs/trust/02_error_estimate.ipynb #c34d0e59
 _REPLAYS, _MOST_PILES = 200, 256

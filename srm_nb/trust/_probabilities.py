@@ -51,21 +51,18 @@ _LEAST_SHARPNESS, _MOST_SHARPNESS = 1e-3, 1e6
 
 def _match_deficit(deficits: np.ndarray, shares: np.ndarray, wanted: float) -> float:
     "The sharpness at which the expected deficit is `wanted`. `deficits` has a row for each class."
-    low, high, sharpness = _LEAST_SHARPNESS, _MOST_SHARPNESS, 5.0
-    odds = np.empty_like(deficits)
-    while high > low * (1 + 1e-9):
-        np.exp(np.multiply(deficits, -sharpness, out=odds), out=odds)
-        total = odds.sum(axis=0)
-        odds *= deficits
-        means, squares = odds.sum(axis=0) / total, np.einsum("ck,ck->k", odds, deficits) / total
-        expected, variance = shares @ means, shares @ (squares - means**2)
-        low, high = (sharpness, high) if expected > wanted else (low, sharpness)
-        with np.errstate(all="ignore"):  # a step that is not finite fails both tests below
-            newton = sharpness * np.exp(np.log(expected / wanted) * expected / (sharpness * variance))
-        if abs(newton / sharpness - 1) < 1e-5:
-            return float(newton)
-        sharpness = newton if low < newton < high else np.sqrt(low * high)
-    return float(sharpness)
+    from scipy.optimize import brentq  # Slow to import, and prediction does without it
+
+    def excess(log_sharpness: float) -> float:
+        odds = np.exp(-np.exp(log_sharpness) * deficits)
+        return float(shares @ (np.sum(odds * deficits, axis=0) / odds.sum(axis=0)) - wanted)
+
+    low, high = np.log([_LEAST_SHARPNESS, _MOST_SHARPNESS])
+    if excess(low) <= 0:
+        return _LEAST_SHARPNESS
+    if excess(high) >= 0:
+        return _MOST_SHARPNESS
+    return float(np.exp(brentq(excess, low, high, xtol=1e-9)))
 
 # %% ../../nbs/trust/03_probabilities.ipynb #158e3d30
 def fit_sharpness(
