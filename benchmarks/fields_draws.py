@@ -16,7 +16,7 @@ from benchmarks._shapes import cached_features
 from srm_nb import SRMClassifier
 from srm_nb.kernels._symmetry import SCATTERINGS
 
-DRAWS, LABELS = 15, 150
+DRAWS, LABELS = 60, 150
 
 
 def _draws(name: str, data: Path) -> list[dict[str, Any]]:
@@ -36,18 +36,29 @@ def _draws(name: str, data: Path) -> list[dict[str, Any]]:
             model = SRMClassifier(views=views).fit([pictures[k] for k in train], labels[train])
             error = 1 - model.score([pictures[k] for k in test], labels[test])
             low, high = model.error_interval_
-            figures = {"error": 100 * error, "estimate": 100 * model.error_estimate_}
-            rows.append(
-                {"data": name, "views": views, "examples": count, "covered": low <= error <= high} | figures
-            )
+            figures = {"error": error, "estimate": model.error_estimate_, "low": low, "high": high}
+            rows.append({"data": name, "views": views, "examples": count} | figures)
     return rows
+
+
+def _summary(draws: pd.DataFrame) -> dict[str, float]:
+    """A small test set is a noisy truth, so the interval is also held against the mean error of all draws."""
+    mean = draws.error.mean()
+    return {
+        "covered": draws.error.between(draws.low, draws.high).mean(),
+        "covered_mean": ((draws.low <= mean) & (mean <= draws.high)).mean(),
+        "error": 100 * mean,
+        "estimate": 100 * draws.estimate.mean(),
+        "standard_error": 100 * (draws.estimate - draws.error).sem(),
+        "draws": len(draws),
+    }
 
 
 def run(data: Path | None) -> None:
     if data is None or not has_fields(data):
         return
     jobs = Parallel(-1, return_as="generator")(delayed(_draws)(name, data) for name in DESIGN + CHECK)
-    cases = pd.concat(map(pd.DataFrame, tqdm(jobs, total=7))).groupby(
-        ["data", "views", "examples"], sort=False
-    )
-    record("fields_draws", cases.mean().assign(draws=cases.size()).reset_index())
+    keys = ["data", "views", "examples"]
+    cases = pd.concat(map(pd.DataFrame, tqdm(jobs, total=7))).groupby(keys, sort=False)
+    rows = [dict(zip(keys, case, strict=True)) | _summary(draws) for case, draws in cases]
+    record("fields_draws", pd.DataFrame(rows))
