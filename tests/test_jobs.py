@@ -21,9 +21,11 @@ from PIL import Image
 from test_page import act, request
 
 from srm_nb import Pile, label_page, load_digits, load_model
+from srm_nb.app import _job
 from srm_nb.app._job import Job
 from srm_nb.app._report import error_in_words
 from srm_nb.app._server import Screen, reply
+from srm_nb.io._writing import write_whole
 
 DIGITS, TRUTH = (part[:600:3] for part in load_digits())
 CLASSES = ["zero", "=one", "é, 2"]
@@ -370,3 +372,32 @@ def test_a_job_alone_names_no_network_to_load(folder, tmp_path):
     (out / "state.json").write_text(json.dumps(state | {"features": "someone/net"}))
     with pytest.raises(ValueError, match=r"someone/net\. Give it again with --features"):
         Job(folder, out)
+
+
+def test_an_action_writes_the_state_once_and_with_the_draws_that_it_shows(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("srm_nb.app._job.report", lambda *arguments: "")
+    screen, written = Screen(begun(folder, out := tmp_path / "job"), []), []
+    monkeypatch.setattr(
+        _job, "write_whole", lambda *given: (written.append(given[0].name), write_whole(*given))
+    )
+    text, _ = reply(screen, "finish", {"target": 0.2, "version": screen.version})
+    shown = [tile["row"] for tile in json.loads(text)["state"]["batch"]]
+    assert written.count("state.json") == 1
+    assert len(shown) == 20 and Job(folder, out).pile.audit.pending.tolist() == shown
+
+
+@pytest.mark.parametrize("in_audit", [False, True])
+def test_a_kill_before_the_state_is_written_loses_no_answer(folder, tmp_path, monkeypatch, in_audit):
+    monkeypatch.setattr("srm_nb.app._job.report", lambda *arguments: "")
+    job = begun(folder, out := tmp_path / "job")
+    if in_audit:
+        job.finish(0.2)
+    rows = job.pile.ask(3)
+    job.save()
+    state = (out / "state.json").read_bytes()
+    job.pile.tell(rows, ["new", None, "zero"])
+    job.save()
+    (out / "state.json").write_bytes(state)
+    again = Job(folder, out).pile
+    assert again.checked.sum() == 28 and again.guesses(rows).tolist() == ["new", None, "zero"]
+    assert str(again.audit) == str(job.pile.audit)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Notes', 'RESULTS', 'SORTED', 'EARLIER', 'Grid', 'as_cell', 'check_class', 'LabelsFile', 'tables_of', 'places_of',
-           'Results', 'Source', 'stored_state', 'Job']
+           'Results', 'Source', 'State', 'check_place', 'Job']
 
 # %% ../../nbs/app/11_job.ipynb #9d20aecb
 import io
@@ -13,13 +13,14 @@ import os
 import shutil
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Self
 
 import numpy as np
 from PIL import Image
@@ -34,12 +35,12 @@ from srm_nb.io._models import load_model, save_model
 from srm_nb.io._pictures import CELL, PictureFiles, is_picture
 from srm_nb.io._read import checked_request, read_contents
 from srm_nb.io._writing import csv_bytes, printable, spreadsheet_cell, write_whole
-from srm_nb.pictures._embeddings import is_own_name
+from srm_nb.pictures._embeddings import Features, is_own_name
+from srm_nb.pictures._images import Images
 from srm_nb.piles._answers import Answers, Label, Said, Step, key_of
 from srm_nb.piles._audit import Audit, as_bytes, rejoined
 from srm_nb.piles._pile import Finished, Pile, check_pile
-from srm_nb.piles._rounds import labelled_rows
-from srm_nb.srm._classifier import SRMClassifier, fitted_of
+from srm_nb.srm._classifier import fitted_of
 
 # %% ../../nbs/app/11_job.ipynb #20161e15
 Notes = dict[str, dict[str, str]]  # By the title of the column, and then by the name of the picture
@@ -102,24 +103,20 @@ class LabelsFile:
     "What is remembered of the file."
 
     digest: str = ""
-    listed: dict[str, Sequence[Label]] = field(default_factory=dict)  # by name: the key and the label
+    listed: dict[str, tuple[str, Label]] = field(default_factory=dict)  # by name: the key and the label
     waiting: dict[str, Label] = field(default_factory=dict)  # for pictures that have never been there
     notes: Notes = field(default_factory=dict)
 
     def _edits(self, labels: dict[str, Label], keys: dict[str, str], answers: Answers) -> Step:
-        said = answers.said.labels
-        key_by_name = keys | {name: str(key) for name, (key, _) in self.listed.items()}
-        listed = {
-            key_by_name[name] for name in self.listed if key_by_name[name] == keys.get(name)
-        } & said.keys()
+        "From the `labels` that the file has, and the `keys` of the pictures in hand."
+        said, before = answers.said.labels, {name: label for name, (_, label) in self.listed.items()}
+        key_by_name = keys | {name: key for name, (key, _) in self.listed.items()}
+        listed = {key for name, (key, _) in self.listed.items() if key == keys.get(name) and key in said}
         missing = listed - {key_by_name.get(name) for name in labels}
-        before = {name: label for name, (_, label) in self.listed.items()}
-        if (
-            missing
-            and not labels.items() <= before.items()
-            and (old := _as_it_was_opened(answers, missing, listed))
-        ):
-            before, missing = {name: old.labels.get(key_by_name[name]) for name in self.listed}, set()
+        if missing and not labels.items() <= before.items():
+            old = _as_it_was_opened(answers, missing, listed)
+            if old is not None:
+                before, missing = {name: old.labels.get(key_by_name[name]) for name in before}, set()
         told: dict[str, Label] = {}
         for name, label in labels.items():
             if name not in key_by_name:
@@ -128,24 +125,22 @@ class LabelsFile:
                 if told.get(key_by_name[name], label) != label:
                     warn(f"{name} has a copy with another label. Both are now {label or 'no class'}.")
                 told[key_by_name[name]] = label
+        self.listed = {name: (key_by_name[name], labels[name]) for name in labels if name not in self.waiting}
         told = {key: label for key, label in told.items() if key not in said or said[key] != label}
         return Step(told, forgotten=sorted(missing))
 
     def take_in(self, path: Path, names: list[str], answers: Answers) -> Step | None:
         "Add to the log what was changed by hand, and the labels whose pictures have come."
         keys, step = dict(zip(map(tidy_name, names), answers.keys, strict=True)), Step()
-        if path.exists() and (digest := key_of(path.read_bytes())) != self.digest:
+        digest = key_of(path.read_bytes()) if path.exists() else self.digest
+        if digest != self.digest:
             labels, notes = _read(path, keys)
-            if labels and not labels.keys() & (keys.keys() | self.listed.keys()):
+            if labels and labels.keys().isdisjoint([*keys, *self.listed]):
                 raise ValueError(f"{path}: names none of the pictures.")
+            for title, cells in notes.items():  # A picture without a row keeps its notes
+                old = self.notes.get(title, {})
+                cells.update({name: old[name] for name in old if name not in labels and name not in cells})
             step = self._edits(labels, keys, answers)
-            for title, cells in notes.items():
-                unlisted = {
-                    name: cell for name, cell in self.notes.get(title, {}).items() if name not in labels
-                }
-                notes[title] = unlisted | cells
-            rows = ((name, label) for name, label in labels.items() if name not in self.waiting)
-            self.listed = {name: (self.listed.get(name, [keys.get(name)])[0], label) for name, label in rows}
             self.digest, self.notes = digest, notes
         arrived = {keys[name]: self.waiting.pop(name) for name in list(self.waiting) if name in keys}
         step = Step({**arrived, **step.told}, forgotten=step.forgotten)
@@ -164,10 +159,8 @@ class LabelsFile:
         content = csv_bytes([["file", "label", *self.notes], *lines])
         if key_of(content) != self.digest or not path.exists():
             write_whole(path, content)
-        self.digest, self.listed = (
-            key_of(content),
-            {tidy_name(name): (key, label) for name, key, label in rows},
-        )
+        self.digest = key_of(content)
+        self.listed = {tidy_name(name): (key, label) for name, key, label in rows}
 
 # %% ../../nbs/app/11_job.ipynb #228dc0f6
 def tables_of(audit: Audit, names: list[str]) -> dict[str, bytes]:
@@ -212,14 +205,13 @@ class Results:
     def update(self, out: Path, audit: int, files: Mapping[str, bytes], places: str) -> None:
         "Make the folder hold these `files`, and no sorted copy but one with these `places`."
         digests = {name: key_of(content) for name, content in files.items()}
-        changed = [
-            name for name in RESULTS if digests.get(name) != self.digests.get(name) or name not in files
-        ]
-        there = {name: key_of((out / name).read_bytes()) for name in changed if (out / name).is_file()}
+        changed = [name for name in RESULTS if name not in files or digests[name] != self.digests.get(name)]
         ours = self.digests if audit and audit == self.audit else {}
-        stale = [
-            out / name for name, digest in there.items() if digest not in (ours.get(name), digests.get(name))
-        ]
+        stale = []
+        for name in changed:
+            path = out / name
+            if path.is_file() and key_of(path.read_bytes()) not in (ours.get(name), digests.get(name)):
+                stale.append(path)
         if not places or places != self.sorted_as:
             stale += [*out.glob(SORTED), *out.glob(f"{SORTED} (*)")]
             self.sorted_as = ""
@@ -282,7 +274,7 @@ def _key_of_cell(source: str, sheets: dict[str, str], grid: tuple[int, int]) -> 
 class Source:
     "The pictures of a job."
 
-    pictures: Any
+    pictures: Images
     files: PictureFiles | None  # unless the pictures are cells
     names: list[str]
     keys: list[str]
@@ -290,11 +282,9 @@ class Source:
     listing: list[tuple[Path, int, int]]
 
     @classmethod
-    def of(cls, folder: Path, grid: Grid) -> "Source":
-        listing, files = (
-            _listing(folder),
-            read_contents(folder, checked_request(None, "none", None, split="all")).images,
-        )
+    def of(cls, folder: Path, grid: Grid) -> Self:
+        listing = _listing(folder)
+        files = read_contents(folder, checked_request(None, "none", None, split="all")).images
         if not isinstance(files, PictureFiles):
             raise ValueError(f"{folder}: is no folder or archive of pictures.")
         check_pile(len(files))
@@ -308,9 +298,8 @@ class Source:
             pictures, keys = cells.images, {name: _key_of_cell(name, keys, grid) for name in cells.sources}
         base = folder.parent if is_picture(folder.name) else folder
         names = [Path(source).relative_to(base).as_posix() for source in keys]
-        return cls(
-            pictures, None if grid else files, names, list(keys.values()), list(faults.values()), listing
-        )
+        images, unreadable = Images.of(pictures), list(faults.values())
+        return cls(images, None if grid else files, names, list(keys.values()), unreadable, listing)
 
     def file(self, row: int) -> tuple[str, bytes]:
         "A name and the content for a copy."
@@ -328,124 +317,154 @@ class Source:
 _FORMAT = 2
 
 
-def _from_format_1(old: dict[str, Any]) -> dict[str, Any]:
-    audit = int(bool(old["audit_of"]))
-    state = {
-        "estimates": old["history"],
-        "labels_file": {"waiting": old["absent"]},
-        "results": {"audit": audit},
-    }
-    return old | state | {"audits_begun": audit}
+@dataclass
+class State:
+    job_format: int = _FORMAT
+    features: str | None = None  # the name of the network
+    steps: list[Step] = field(default_factory=list)
+    undone: list[Step] = field(default_factory=list)
+    audits_begun: int = 0
+    estimates: list[list[float]] = field(default_factory=list)  # labels, error, low and high
+    cautions: list[str] = field(default_factory=list)  # of the audit's model
+    class_keys: dict[str, str] = field(default_factory=dict)  # on the keyboard
+    labels_file: LabelsFile = field(default_factory=LabelsFile)
+    results: Results = field(default_factory=Results)
+
+    def labels_at_start(self, out: Path, source: Source) -> Step:
+        path = out / "labels.csv"
+        if not path.exists():
+            return Step()
+        step = self.labels_file.take_in(path, source.names, Answers(source.keys))
+        copy_into(out, "labels-at-start.csv", path.read_bytes())
+        return step or Step()
+
+    def answers(self, folder: Path, out: Path, source: Source) -> Answers:
+        answers = Answers(source.keys, self.steps or [self.labels_at_start(out, source)], self.audits_begun)
+        answers.undone = self.undone
+        listed = self.labels_file.listed.keys()
+        if listed and not answers.told.any() and listed.isdisjoint(map(tidy_name, source.names)):
+            raise ValueError(f"{out / 'labels.csv'}: names none of the pictures in {folder}.")
+        absent = len(answers.said.labels.keys() - set(answers.keys)) + len(self.labels_file.waiting)
+        if absent:
+            warn(
+                f"{absent:,} labelled pictures are missing or were replaced. Their labels wait in state.json."
+            )
+        return answers
+
+# %% ../../nbs/app/11_job.ipynb #196d2577
+@dataclass
+class _Format1:
+    features: str | None
+    classes: list[str]
+    confirmed: list[str]
+    history: list[list[float]]
+    absent: dict[str, Label]
+    audit_of: str | bool  # a hash of the pictures' names, or False
+
+    def migrated(self, out: Path, source: Source, features: Features | None) -> State:
+        attempt = 1 if self.audit_of else 0
+        state = State(audits_begun=attempt, estimates=self.history, results=Results(attempt))
+        state.labels_file.waiting = self.absent
+        order = {name: k for k, name in enumerate(self.classes)}
+        told = state.labels_at_start(out, source).told.items()
+        in_order = dict(sorted(told, key=lambda item: order.get(str(item[1]), len(order))))
+        keys = dict(zip(map(tidy_name, source.names), source.keys, strict=True))
+        state.steps = [Step(in_order, [keys[name] for name in self.confirmed if name in keys], audit=attempt)]
+        if self.audit_of != sha256(os.fsencode("\0".join(source.names))).hexdigest():
+            return state
+        with suppress(ValueError, OSError):  # The job says why the audit has ended
+            draws, fitted = (
+                Audit.load(out / "audit.npz").draws,
+                fitted_of(load_model(out / "model.npz", features)),
+            )
+            outputs = fitted.machine.outputs(fitted.preparation(source.pictures))
+            agrees = fitted.classes[outputs.argmax(axis=1)] == draws.guesses
+            if agrees[draws.doubts < 0.4].all():  # Rounding may tip a tie
+                Audit.of(Answers(source.keys, state.steps, attempt), draws).save(out / "audit.npz")
+                for name in "audit.npz", "model.npz":
+                    state.results.digests[name] = key_of((out / name).read_bytes())
+        return state
 
 
-def _is_of_these_pictures(audit: Audit, model: SRMClassifier, source: Source, names: str) -> bool:
-    if names != sha256(os.fsencode("\0".join(source.names))).hexdigest():
-        return False
-    fitted = fitted_of(model)
-    guesses = fitted.classes[fitted.machine.outputs(fitted.preparation(source.pictures)).argmax(axis=1)]
-    return bool((guesses == audit.guesses)[audit.draws.doubts < 0.4].all())  # Rounding may tip a tie
+def _stored_state(path: Path) -> State | _Format1:
+    if not path.exists():
+        return State()
+    try:
+        stored = dict(json.loads(path.read_bytes()))
+        if stored["job_format"] == 1:
+            return _Format1(*(stored[each.name] for each in fields(_Format1)))
+        if stored["job_format"] <= _FORMAT:
+            for name in "steps", "undone":
+                stored[name] = [Step(**step) for step in stored[name]]
+            stored.update(
+                labels_file=LabelsFile(**stored["labels_file"]), results=Results(**stored["results"])
+            )
+            return State(**stored)
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{path}: is damaged. Copy labels.csv to a new folder, and go on there.") from error
+    raise ValueError(f"{path}: is from a newer release. Upgrade srm-nb.")
 
-
-def _own_network(state: dict[str, Any], out: Path) -> str | None:
-    "The job's network, if a file alone may name it."
-    if (name := state.get("features")) and not is_own_name(name):
-        raise ValueError(
-            f"{out}: was begun with the network {printable(name)}. Give it again with --features."
-        )
-    return name or None
-
-
-def _without_its_place(features: object) -> str | None:
-    if not isinstance(features, str | os.PathLike):
-        return None
-    return Path(features).name if Path(features).expanduser().is_dir() else str(features)
-
-
-def stored_state(folder: Path, out: Path) -> dict[str, Any]:
-    "What an earlier job left in `out`. Refuses a place where a job would do harm."
+# %% ../../nbs/app/11_job.ipynb #601fc66a
+def check_place(folder: Path, out: Path) -> None:
+    "Refuse a place where a job would do harm."
     if not folder.exists():
         raise FileNotFoundError(f"{folder}: does not exist.")
     if out.resolve().is_relative_to(folder.resolve()):
         raise ValueError(f"{out}: lies in {folder}, which is never changed. Name another folder.")
     if any(folder.resolve().is_relative_to(each.resolve()) for each in out.glob(f"{SORTED}*")):
         raise ValueError(f"{folder}: is a result of the job in {out}. Name another folder for the new job.")
-    if not (path := out / "state.json").exists():
-        if taken := [each for name in (*RESULTS, SORTED, f"{SORTED} (*)") for each in out.glob(name)]:
-            raise FileExistsError(f"{taken[0]}: is not from a labelling job, so it is not overwritten.")
-        return {}
-    try:
-        state = dict(json.loads(path.read_bytes()))
-        if state["job_format"] <= _FORMAT:
-            return _from_format_1(state) if state["job_format"] == 1 else state
-    except (ValueError, KeyError, TypeError) as error:
-        raise ValueError(f"{path}: is damaged. Copy labels.csv to a new folder, and go on there.") from error
-    raise ValueError(f"{path}: is from a newer release. Upgrade srm-nb.")
+    taken = [each for name in (*RESULTS, SORTED, f"{SORTED} (*)") for each in out.glob(name)]
+    if taken and not (out / "state.json").exists():
+        raise FileExistsError(f"{taken[0]}: is not from a labelling job, so it is not overwritten.")
 
-# %% ../../nbs/app/11_job.ipynb #196d2577
+
+def _own_network(name: str | None, out: Path) -> str | None:
+    if name and not is_own_name(name):
+        raise ValueError(
+            f"{out}: was begun with the network {printable(name)}. Give it again with --features."
+        )
+    return name or None
+
+
+def _without_its_place(features: Features | None) -> str | None:
+    if not isinstance(features, str | os.PathLike):
+        return None
+    return Path(features).name if Path(features).expanduser().is_dir() else str(features)
+
+# %% ../../nbs/app/11_job.ipynb #b4daccd7
+def _resumed(out: Path, state: State, answers: Answers, features: Features | None) -> Finished | None:
+    try:
+        saved = Audit.load(out / "audit.npz")
+        audit = rejoined(saved.draws, saved.answers.keys, answers)
+        digest = key_of((out / "model.npz").read_bytes())
+        if audit.attempt != state.results.audit or digest != state.results.digests.get("model.npz"):
+            raise ValueError("model.npz or audit.npz was replaced")
+        return Finished(audit, load_model(out / "model.npz", features), state.cautions)
+    except (ValueError, OSError) as error:
+        warn(f"The audit has ended, and its checks stay as labels. Finish again. The cause: {error}")
+        return None
+
+# %% ../../nbs/app/11_job.ipynb #fe30f571
 class Job:
-    def __init__(self, folder: Path, out: Path, features: Any = None, grid: Grid = None) -> None:
-        self.folder, self.out, self.grid, state = folder, out, grid, stored_state(folder, out)
-        self.features = features or _own_network(state, out)
+    def __init__(self, folder: Path, out: Path, features: Features | None = None, grid: Grid = None) -> None:
+        check_place(folder, out)
+        state = _stored_state(out / "state.json")
+        self.folder, self.out, self.grid = folder, out, grid
+        self.features = features or _own_network(state.features, out)
         self.source = Source.of(folder, grid)
-        self.labels_file = LabelsFile(**state.get("labels_file", {}))
-        self.results, self.class_keys = Results(**state.get("results", {})), state.get("class_keys", {})
-        self._documents: dict[int, dict[str, bytes]] = {}
-        self.pile = Pile(self.source.pictures, self.features, labels=self._stored_answers(state))
-        self.pile.estimates = {int(told): figures for told, *figures in state.get("estimates", [])}
-        if self.results.audit:
-            self._resume(state)
+        if isinstance(state, _Format1):
+            state = state.migrated(out, self.source, self.features)
+        self.state, answers = state, state.answers(folder, out, self.source)
+        self.pile = Pile(self.source.pictures, self.features, labels=answers)
+        self.pile.rounds.estimates = {int(told): figures for told, *figures in state.estimates}
+        self._documents: dict[int, dict[str, bytes]] = {}  # For each try, its model and its report
+        finished = _resumed(out, state, answers, self.features) if state.results.audit else None
+        if finished:
+            self.pile.finished[state.results.audit] = finished
+            paths = [path for path in (out / "model.npz", out / "report.html") if path.exists()]
+            self._documents[state.results.audit] = {path.name: path.read_bytes() for path in paths}
         out.mkdir(parents=True, exist_ok=True)
         self.save()
-
-    def _stored_answers(self, state: dict[str, Any]) -> Answers:
-        steps, names = [Step(**step) for step in state.get("steps", [])], self.source.names
-        answers, path = (
-            Answers(self.source.keys, steps, state.get("audits_begun", 0)),
-            self.out / "labels.csv",
-        )
-        answers.undone = [Step(**step) for step in state.get("undone", [])]
-        keys, listed = dict(zip(map(tidy_name, names), answers.keys, strict=True)), self.labels_file.listed
-        if listed and not (answers.told.any() or listed.keys() & keys.keys()):
-            raise ValueError(f"{path}: names none of the pictures in {self.folder}.")
-        if not steps and path.exists():
-            told = (self.labels_file.take_in(path, names, answers) or Step()).told
-            copy_into(self.out, "labels-at-start.csv", path.read_bytes())  # It is rewritten in our own form
-            order = {name: k for k, name in enumerate(state.get("classes", []))}
-            told = dict(sorted(told.items(), key=lambda item: order.get(item[1], len(order))))
-            confirmed = [keys[name] for name in state.get("confirmed", []) if name in keys]
-            answers = Answers(
-                answers.keys, [Step(told, confirmed, audit=self.results.audit)], answers.audits_begun
-            )
-        if absent := len(answers.said.labels.keys() - set(answers.keys)) + len(self.labels_file.waiting):
-            warn(
-                f"{absent:,} labelled pictures are missing or were replaced. Their labels wait in state.json."
-            )
-        return answers
-
-    def _resume(self, state: dict[str, Any]) -> None:
-        answers, report_path = self.pile.answers, self.out / "report.html"
-        try:
-            audit, content = Audit.load(self.out / "audit.npz"), (self.out / "model.npz").read_bytes()
-            model, keys = load_model(self.out / "model.npz", self.features), audit.answers.keys
-            if state["job_format"] == 1:
-                keys = (
-                    answers.keys
-                    if _is_of_these_pictures(audit, model, self.source, state["audit_of"])
-                    else []
-                )
-            elif (audit.attempt, key_of(content)) != (
-                self.results.audit,
-                self.results.digests.get("model.npz"),
-            ):
-                raise ValueError("model.npz or audit.npz was replaced")
-            audit = rejoined(audit, keys, answers)
-        except (ValueError, OSError) as error:
-            warn(f"The audit has ended, and its checks stay as labels. Finish again. The cause: {error}")
-            return
-        self.pile.finished[audit.attempt] = Finished(audit, model, state.get("cautions", []))
-        self._documents[audit.attempt] = {"model.npz": content}
-        if report_path.exists():
-            self._documents[audit.attempt]["report.html"] = report_path.read_bytes()
 
     def as_it_is_now(self) -> "Job":
         "This job, or a new one if the pictures have changed."
@@ -455,59 +474,48 @@ class Job:
 
     def take_in_edits(self) -> Step | None:
         "Those that were made by hand in labels.csv."
-        step = self.labels_file.take_in(self.out / "labels.csv", self.source.names, self.pile.answers)
+        step = self.state.labels_file.take_in(self.out / "labels.csv", self.source.names, self.pile.answers)
         if step:
             warn(f"From labels.csv: {len(step.told):,} labels taken in, {len(step.forgotten):,} taken back.")
         return step
 
     def finish(self, target_error: float) -> None:
-        rows = labelled_rows(self.pile.answers)
-        audit, names = self.pile.finish(target_error), [self.source.names[row] for row in rows]
-        title = self.folder.resolve().name
+        rows, audit = self.pile.answers.labelled_rows(), self.pile.finish(target_error)
+        names, title = [self.source.names[row] for row in rows], self.folder.resolve().name
         page = report(self.pile.model, self.source.pictures[rows], names, title, self.pile.cautions)
         with TemporaryDirectory() as scratch:
-            save_model(self.pile.model, path := Path(scratch, "model.npz"))
+            path = Path(scratch, "model.npz")
+            save_model(self.pile.model, path)
             self._documents[audit.attempt] = {"model.npz": path.read_bytes(), "report.html": page.encode()}
-
-    def _save_state(self) -> None:
-        pile, answers = self.pile, self.pile.answers
-        state = {
-            "job_format": _FORMAT,
-            "features": _without_its_place(self.features),
-            "steps": list(map(vars, answers.steps)),
-            "undone": list(map(vars, answers.undone)),
-            "audits_begun": answers.audits_begun,
-            "estimates": [[told, *figures] for told, figures in pile.estimates.items()],
-            "cautions": pile.cautions if pile.audit else [],
-            "class_keys": self.class_keys,
-            "labels_file": vars(self.labels_file),
-            "results": vars(self.results),
-        }
-        write_whole(self.out / "state.json", json.dumps(state).encode())
 
     def _sorted_as(self, audit: Audit) -> str:
         return key_of(json.dumps([self.source.names, self.source.keys, places_of(audit)]).encode())
 
-    def _save_results(self) -> None:
-        if not (audit := self.pile.audit):
-            self.results.update(self.out, 0, {}, "")
-            return
-        files = {"audit.npz": as_bytes(audit), **self._documents.get(audit.attempt, {})}
-        files |= tables_of(audit, self.source.names)
-        self.results.update(self.out, audit.attempt, files, self._sorted_as(audit))
-
     def save(self) -> None:
-        self._save_state()
+        state, pile, answers, audit = self.state, self.pile, self.pile.answers, self.pile.audit
         try:
             self.take_in_edits()
-            self._save_results()
-            self.labels_file.write(self.out / "labels.csv", self.source.names, self.pile.answers)
+            if audit:
+                files = {"audit.npz": as_bytes(audit), **self._documents.get(audit.attempt, {})}
+                files |= tables_of(audit, self.source.names)
+                state.results.update(self.out, audit.attempt, files, self._sorted_as(audit))
+            else:
+                state.results.update(self.out, 0, {}, "")
+            state.labels_file.write(self.out / "labels.csv", self.source.names, answers)
         finally:
-            self._save_state()
+            state.steps, state.undone, state.audits_begun = (
+                answers.steps,
+                answers.undone,
+                answers.audits_begun,
+            )
+            state.estimates = [[told, *figures] for told, figures in pile.rounds.estimates.items()]
+            state.features, state.cautions = _without_its_place(self.features), pile.cautions if audit else []
+            write_whole(self.out / "state.json", json.dumps(state, default=vars).encode())
 
     def sort(self) -> Path:
         "Copy the pictures into a folder for each class."
-        if not (audit := self.pile.audit):
+        audit = self.pile.audit
+        if audit is None:
             raise ValueError("Finish first.")
-        self.results.sort(self.out, places_of(audit), self._sorted_as(audit), self.source.file)
+        self.state.results.sort(self.out, places_of(audit), self._sorted_as(audit), self.source.file)
         return self.out / SORTED
