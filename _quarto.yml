@@ -121,7 +121,6 @@ website:
           - experiments/03_table_1.ipynb
           - experiments/04_guyon_claims.ipynb
           - experiments/05_smoothing.ipynb
-          - experiments/06_bound_factor.ipynb
           - experiments/07_multilayer.ipynb
           - experiments/08_gibbs_curves.ipynb
           - experiments/10_svm_steps.ipynb
@@ -152,8 +151,6 @@ website:
               - capacity/16_hold_outs.ipynb
               - capacity/17_learner.ipynb
               - trust/14_assessment.ipynb
-              - trust/15_diagnosis.ipynb
-              - srm/01_arrays.ipynb
               - srm/02_candidates.ipynb
               - srm/03_records.ipynb
               - srm/04_batches.ipynb

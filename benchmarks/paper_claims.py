@@ -10,8 +10,7 @@ from benchmarks._datasets import available, load
 from benchmarks._record import record
 from benchmarks._shapes import has_shapes, pool
 from srm_nb import load_digits, load_pen_digits
-from srm_nb.experiments._bound_factor import FACTORS, by_factor, two_class_paths
-from srm_nb.experiments._figure_1 import figure_1_paths
+from srm_nb.experiments._figure_1 import FACTORS, by_factor, figure_1_paths, two_class_paths
 from srm_nb.experiments._guyon import claims
 from srm_nb.experiments._table_1 import table_1_paths
 

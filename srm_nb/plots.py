@@ -19,7 +19,7 @@ from ._style import BLUE, GREY, ORANGE, RED, subplots
 from .capacity._criteria import CRITERIA
 from .io._writing import printable
 from .srm._classifier import SRMClassifier, fitted_of
-from .trust._diagnosis import confusion, most_confused, rejection_curve
+from .trust._assessment import confusion, most_confused, rejection_curve
 from .trust._error_estimate import wilson_interval
 from .trust._probabilities import Predictions
 

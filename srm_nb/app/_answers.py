@@ -61,13 +61,15 @@ def answers(
     "The `top` classes of each image. If a target error is `promised`, the batch is checked for that too."
     batch = Batch.of(fitted.preparation, images)
     chances, count = fitted.probabilities(batch), len(sources)
-    found = verdicts(fitted, batch.pictures) if least_confidence else np.tile([0, 1, 0, -1], (count, 1))
-    if promised:
-        warn_if_shifted(fitted, found, least_confidence)
-    known = found[:, 3] if promised else np.full(count, -1)
+    known, flags = np.full(count, -1), [[False] * count] * 2
+    if least_confidence:
+        found = verdicts(fitted, batch.pictures)
+        if promised:
+            warn_if_shifted(fitted, found, least_confidence)
+            known = found.labels
+        flags = (np.array([found.confidence < least_confidence, found.is_stranger]) & (known < 0)).tolist()
     is_label = known[:, None] == np.arange(chances.shape[1])
     ranked = np.argsort(-chances - is_label, axis=1, kind="stable")[:, :top]
-    flags = (np.array([found[:, 1] < least_confidence, found[:, 2] > 0]) & (known < 0)).tolist()
     return map(Answer, sources, ranked.tolist(), np.take_along_axis(chances, ranked, axis=1).tolist(), *flags)
 
 # %% ../../nbs/app/06_answers.ipynb #d8645f56

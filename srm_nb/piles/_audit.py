@@ -132,7 +132,7 @@ class Judged(NamedTuple):
 
 def judged(fitted: Fitted, pictures: Pictures, answers: Answers) -> Judged:
     with warnings.catch_warnings(action="ignore"):  # The proof needs no likeness to the training set
-        guesses, earned, refused, known = np.asarray(verdicts(fitted, pictures)).T
+        guesses, confidence, is_stranger, known = map(np.array, verdicts(fitted, pictures))
     rows, learnt = answers.distinct(np.flatnonzero(known >= 0)), np.zeros(len(known), bool)
     if len(rows):
         prints = np.concatenate(pictures.map(fingerprints, rows))[:, 0]
@@ -140,7 +140,7 @@ def judged(fitted: Fitted, pictures: Pictures, answers: Answers) -> Judged:
         learnt = np.isin(answers.original, answers.original[rows[counts[place] == 1]])
     classes = np.array(fitted.classes.tolist(), object)
     guesses[learnt] = known[learnt]
-    return Judged(classes[guesses.astype(int)], np.maximum(1 - earned, refused / 2), learnt)
+    return Judged(classes[guesses], np.maximum(1 - confidence, is_stranger / 2), learnt)
 
 # %% ../../nbs/piles/03_audit.ipynb #1f5a9c67
 def _counts(labels: np.ndarray, guesses: np.ndarray, checks: Checks, draws: Draws) -> pd.DataFrame:

@@ -14,11 +14,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ..capacity._examples import Examples, distinct_examples
+from ..capacity._examples import Examples, check_groups, check_labels, distinct_examples
 from ..engine._messages import warn
 from ..pictures._pictures import Pictures
 from ..pictures._preparation import Preparation, Wanted, prepare
-from ._arrays import check_groups, check_labels
 from ._batches import warn_if_unlike, with_scale_of
 from ._candidates import Given, checked, plain_grid
 from ._classifier import SRMClassifier, estimator_of

@@ -27,7 +27,7 @@ from ._candidates import checked, parts_for, plain_grid
 from ._fitted import Fitted, least_confidence, verdicts, warn_if_shifted
 from ._forecasting import forecast
 from ._training import prepared_for, train
-from ..trust._diagnosis import class_report, group_report
+from ..trust._assessment import class_report, group_report
 from ..trust._probabilities import probabilities
 from ..trust._suspects import DO_NOT_DELETE, label_ranking
 
@@ -206,15 +206,14 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         X: Any,  # New images, as `predict` takes them
         target_error: float = 0.01,  # The share of the accepted predictions that may be wrong
         *,
-        confidence: float = 0.9,  # With which that target is met
+        confidence: float = 0.9,  # With which that target is met, as measured and not proved
     ) -> Any:
         "A mask of the predictions that need no check, if `X` is like the training images. See also `Audit`."
         fitted = fitted_of(self)
         least, pictures = least_confidence(fitted, target_error, confidence), fitted.tested(X)
         found = verdicts(fitted, pictures)
         warn_if_shifted(fitted, found, least)
-        guesses, earned, refused, known = found.T
-        return (known == guesses) | ((known < 0) & (earned >= least) & (refused == 0))
+        return found.accepted(least)
 
     def forecast(
         self,

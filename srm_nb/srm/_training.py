@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from srm_nb.capacity._criteria import CRITERIA
-from srm_nb.capacity._examples import Examples, distinct_examples, is_blind
+from srm_nb.capacity._examples import Examples, check_groups, check_labels, distinct_examples, is_blind
 from srm_nb.capacity._hold_outs import Residuals
 from srm_nb.capacity._learner import Grid, Learnt
 from srm_nb.capacity._search import Choice, joined, search
@@ -27,7 +27,6 @@ from srm_nb.pictures._cropping import Crop, are_strokes, tells_the_class
 from srm_nb.pictures._images import check_pool
 from srm_nb.pictures._pictures import Pictures, fingerprints
 from srm_nb.pictures._preparation import Preparation, Wanted, prepare, prepared_pool
-from srm_nb.srm._arrays import check_groups, check_labels
 from srm_nb.srm._batches import unlikeness, with_scale_of
 from srm_nb.srm._candidates import Given, grid_for, of_ink_alone, parameters_for, parts_for, warn_at_edges
 from srm_nb.srm._fitted import Fitted
