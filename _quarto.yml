@@ -190,6 +190,7 @@ website:
               - app/08_sorting.ipynb
               - app/11_job.ipynb
               - app/12_server.ipynb
+              - app/13_book.ipynb
           - section: The engine
             contents:
               - engine/01_compile.ipynb

@@ -1,4 +1,4 @@
-"""Run the benchmarks, and write their tables to benchmarks/results."""
+"""Run the benchmarks, and write their tables to srm_nb/data/tables."""
 
 import argparse
 import pkgutil

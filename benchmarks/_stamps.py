@@ -11,7 +11,7 @@ import numpy as np
 import srm_nb
 from srm_nb import SRMClassifier, load_digits
 
-RESULTS = Path(__file__).parent / "results"
+RESULTS = Path(__file__).parent.parent / "srm_nb" / "data" / "tables"
 _OF_LABELLING = ("labelling", "forecast", "suggest", "audits", "pile")  # By the first word of a table's name
 _WITHOUT_THE_DEFAULT = (
     "search_speed",
@@ -46,7 +46,8 @@ def commit() -> str:
             ["git", *arguments], cwd=Path(srm_nb.__file__).parent, text=True
         ).strip()
 
-    return git("rev-parse", "--short=7", "HEAD") + "+" * bool(git("status", "--porcelain", "."))
+    edited = git("status", "--porcelain", ".", ":(exclude)data/tables")
+    return git("rev-parse", "--short=7", "HEAD") + ("+" if edited else "")
 
 
 @cache
@@ -92,7 +93,8 @@ def probes(table: str) -> list[float]:
 def stale_tables() -> dict[str, str]:
     """Each stored table whose probes today's code answers otherwise, and the commit that measured it."""
     found = {}
-    for table in sorted(path.stem for path in RESULTS.glob("*.csv") if "partial" not in path.name):
+    tables = {path.stem for path in RESULTS.glob("*.csv") if "partial" not in path.name}
+    for table in sorted(tables - {"verdicts"}):  # The notebooks on the papers' claims check that one
         stamp = json.loads((RESULTS / f"{table}.json").read_text())
         then = stamp["probes"][: len(now := probes(table))]
         if len(now) != len(then) or not np.allclose(now, then, rtol=3e-4):  # Stamps keep six decimals

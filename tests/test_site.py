@@ -119,8 +119,7 @@ def test_headline_figures_are_the_stored_benchmarks(tmp_path):
     notebook.cells = [
         cell for cell in notebook.cells if "#| hide" in cell.source or "Markdown(" in cell.source
     ]
-    (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
-    (tmp_path / "nbs").mkdir()
-    nbformat.write(notebook, copy := tmp_path / "nbs" / INDEX.name)
+    copy = tmp_path / INDEX.name
+    nbformat.write(notebook, copy)
     run_notebook(copy, save=True)
     assert markdown_outputs(copy) == markdown_outputs(INDEX) != [], "run `make readme`"
