@@ -1,3 +1,5 @@
+from .app._inputs import evaluate_files as evaluate_files
+from .app._inputs import predict_files as predict_files
 from .app._server import label_page as label_page
 from .io._digits import load_digits as load_digits
 from .io._models import load_model as load_model

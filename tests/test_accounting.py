@@ -18,7 +18,7 @@ from PIL import Image, ImageOps
 from test_cli import run
 
 from srm_nb import SRMClassifier, load_digits, read_dataset, save_model
-from srm_nb.app._sorting import copy_into
+from srm_nb.app._answers import copy_into
 
 
 def write(root, *names, **texts):

@@ -25,8 +25,8 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
+from srm_nb.app._answers import UNCLASSED, UNDECIDED, copy_into, folder_names
 from srm_nb.app._report import report
-from srm_nb.app._sorting import UNCLASSED, UNDECIDED, copy_into, folder_names
 from srm_nb.engine._messages import progress, warn
 from srm_nb.io._files import NO_LABEL, Request, one_label
 from srm_nb.io._folders import walk

@@ -200,7 +200,7 @@ class Round:
     def doubtful(self, rows: np.ndarray, count: int, seed: int) -> np.ndarray:
         "Up to `count` of the `rows`: varied ones whose labels would teach most."
         rows = np.sort(rows[self.places[rows] >= 0])
-        rows = rows[~self.like_no_class(rows)]
+        rows = np.asarray(rows[~self.like_no_class(rows)])
         if len(rows) <= count:
             return rows
         assert self.quick.novelty is not None
