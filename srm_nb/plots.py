@@ -8,16 +8,17 @@ __all__ = ['plot_path', 'plot_confusion', 'plot_suspects', 'plot_rejection', 'pl
 # %% ../nbs/app/01_plots.ipynb #6550af76
 from collections.abc import Sequence
 from math import ceil, isqrt
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from ._style import BLUE, GREY, ORANGE, RED, subplots
 from .capacity._criteria import CRITERIA
 from .io._writing import printable
+from .pictures._images import ImagesLike
 from .srm._classifier import SRMClassifier, fitted_of
 from .trust._assessment import confusion, most_confused, rejection_curve
 from .trust._error_estimate import wilson_interval
@@ -31,20 +32,17 @@ def _paths(model: SRMClassifier) -> list[pd.DataFrame]:
     table = table.fillna({"order": 1, "compression": 1})
     by_key = dict(list(table.sort_values("gamma").groupby(keys)))
     best = tuple(table.iloc[model.best_index_][keys])
-    chosen = max(
-        (key for key in by_key if key[:-1] == best[:-1]), key=lambda key: (len(by_key[key]) > 1, key[-1])
-    )
+    alike = [key for key in by_key if key[:-1] == best[:-1]]  # They differ only in their examples
+    chosen = max(alike, key=lambda key: (len(by_key[key]) > 1, key[-1]))
     return [by_key.pop(chosen), *by_key.values()]
 
 # %% ../nbs/app/01_plots.ipynb #0f0d663b
-_STAR: dict[str, Any] = {
-    "marker": "*",
-    "color": RED,
-    "markersize": 13,
-    "linestyle": "",
-    "zorder": 5,
-    "clip_on": False,
-}
+def _star(ax: Axes, x: float, y: float, label: str | None = None) -> None:
+    ax.plot(x, y, "*", color=RED, markersize=13, zorder=5, clip_on=False, label=label)
+
+
+def _band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, label: str) -> None:
+    ax.fill_between(x, low, high, color=BLUE, alpha=0.15, linewidth=0, label=label)
 
 
 def _percent(share: float, _: int) -> str:
@@ -55,15 +53,8 @@ def _draw_paths(ax: Axes, paths: list[pd.DataFrame], column: str) -> None:
     "One column against capacity: the first path in colour, and the others behind it."
     ax.plot(paths[0]["capacity"], paths[0][column], color=BLUE, linewidth=2, zorder=3, label="chosen path")
     for k, path in enumerate(paths[1:]):
-        name = None if k else "other paths"
-        ax.plot(
-            path["capacity"],
-            path[column],
-            color="0.75",
-            linewidth=0.8,
-            marker="." if len(path) == 1 else "",
-            label=name,
-        )
+        name, marker = None if k else "other paths", "." if len(path) == 1 else ""
+        ax.plot(path["capacity"], path[column], color="0.75", linewidth=0.8, marker=marker, label=name)
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     ax.set_xlabel("capacity h′")
 
@@ -73,7 +64,7 @@ def _draw_capacity(ax: Axes, chosen: pd.DataFrame, best: pd.Series) -> None:
     positive = chosen[chosen["gamma"] > 0]
     shown = positive if best["gamma"] > 0 else chosen
     ax.plot(shown["gamma"], shown["capacity"], color=BLUE, linewidth=2)
-    ax.plot(best["gamma"], best["capacity"], **_STAR)
+    _star(ax, best["gamma"], best["capacity"])
     if best["gamma"] > 0:
         ax.set_xscale("log")
     elif len(positive):
@@ -94,20 +85,16 @@ def plot_path(
 
     figure, (errors, scores, capacities) = subplots(1, 3, size=(9.5, 3.5))
     _draw_paths(errors, paths, "loo_error")
-    errors.plot(
-        chosen["capacity"], chosen["train_error"], "--", color=ORANGE, zorder=3, label="training error"
-    )
-    name = (
-        "choice"
-        if best["examples"] == chosen["examples"].iloc[0]
-        else f"choice, on {best['examples']:,} images"
-    )
-    errors.plot(best["capacity"], best["loo_error"], label=name, **_STAR)
+    errors.plot("capacity", "train_error", "--", data=chosen, color=ORANGE, zorder=3, label="training error")
+    name = "choice"
+    if best["examples"] != chosen["examples"].iloc[0]:
+        name += f", on {best['examples']:,} images"
+    _star(errors, best["capacity"], best["loo_error"], name)
     errors.yaxis.set_major_formatter(_percent)
     errors.set(ylabel="held-out error", ylim=(0, None))
 
     _draw_paths(scores, paths, "score")
-    scores.plot(best["capacity"], best["score"], **_STAR)
+    _star(scores, best["capacity"], best["score"])
     scores.set_ylabel(CRITERIA[search.criterion].title if search.criterion in CRITERIA else "score")
     if 0 < best["score"] < np.inf:  # Some criteria grow without bound
         scores.set_ylim(0, min(scores.get_ylim()[1], 8 * best["score"]))
@@ -122,15 +109,17 @@ def _short(text: object, length: int = 18) -> str:
     return shown if len(shown) <= length else f"{shown[: length // 2 - 1]}…{shown[-length // 2 :]}"
 
 # %% ../nbs/app/01_plots.ipynb #63511264
-def _predictions(model: SRMClassifier, X: Any, y: Any) -> Predictions:
+def _predictions(model: SRMClassifier, X: "ImagesLike | None", y: ArrayLike | None) -> Predictions:
     "The predictions on `X`, or without it on the training images, each held out in turn."
     fitted = fitted_of(model)
-    if (X is None) != (y is None):
-        raise ValueError("Give both X and y of a test set, or neither.")
-    if X is None and not len(fitted.held_out.rows):
-        raise ValueError("No training image could be held out, since classes have only one: give a test set.")
-    if X is None:
+    if X is None and y is None:
+        if not len(fitted.held_out.rows):
+            raise ValueError(
+                "No training image could be held out, since classes have only one: give a test set."
+            )
         return fitted.held_out
+    if X is None or y is None:
+        raise ValueError("Give both X and y of a test set, or neither.")
     labels, chances = np.ravel(y), np.asarray(model.predict_proba(X))
     if len(labels) != len(chances):
         raise ValueError(f"X has {len(chances)} images, but y has {len(labels)} labels.")
@@ -145,14 +134,14 @@ _MOST_DRAWN, _DRAWN_OF_MANY = 64, 30
 
 def plot_confusion(
     model: SRMClassifier,  # A fitted classifier
-    X: Any = None,  # Test images; by default, the training images, each held out in turn
-    y: Any = None,  # Their labels
+    X: "ImagesLike | None" = None,  # Test images; by default, the training images, each held out in turn
+    y: ArrayLike | None = None,  # Their labels
 ) -> Figure:
     "How often each class is taken for each other. Of more than 64 classes, the 30 most confused."
     predictions, classes = _predictions(model, X, y), model.classes_
-    shown = (
-        np.arange(len(classes)) if len(classes) <= _MOST_DRAWN else most_confused(predictions, _DRAWN_OF_MANY)
-    )
+    shown = np.arange(len(classes))
+    if len(classes) > _MOST_DRAWN:
+        shown = most_confused(predictions, _DRAWN_OF_MANY)
     counts, size = confusion(predictions, shown), len(shown)
     ticks, names = range(size), [_short(name) for name in classes[shown]]
     longest = max(map(len, names))
@@ -176,7 +165,7 @@ def plot_confusion(
 # %% ../nbs/app/01_plots.ipynb #a3cc150b
 def plot_suspects(
     model: SRMClassifier,  # A fitted classifier
-    X: Any,  # The training images, as `fit` got them
+    X: ImagesLike,  # The training images, as `fit` got them
     count: int = 12,  # The most images to show, up to 100
     names: Sequence[object] | None = None,  # A name for each image; by default, its row
 ) -> Figure:
@@ -213,7 +202,8 @@ def _mark_thresholds(ax: Axes, curve: pd.DataFrame) -> None:
     marked = -1.0
     for threshold in (0.5, 0.8, 0.9, 0.95, 0.99, 0.999):
         above = curve[curve["threshold"] >= threshold]
-        if len(above) and (point := tuple(above.iloc[0][["rejected", "error"]]))[0] > marked + 0.07:
+        if len(above) and above["rejected"].iloc[0] > marked + 0.07:
+            point = above["rejected"].iloc[0], above["error"].iloc[0]
             name = "confidence threshold" if marked < 0 else None
             ax.plot(*point, "o", color=GREY, markersize=4, clip_on=False, label=name)
             ax.annotate(f"{threshold:g}", point, xytext=(3, 5), textcoords="offset points", color=GREY)
@@ -222,18 +212,16 @@ def _mark_thresholds(ax: Axes, curve: pd.DataFrame) -> None:
 # %% ../nbs/app/01_plots.ipynb #97a57af3
 def plot_rejection(
     model: SRMClassifier,  # A fitted classifier
-    X: Any = None,  # Test images; by default, the training images, each held out in turn
-    y: Any = None,  # Their labels
+    X: "ImagesLike | None" = None,  # Test images; by default, the training images, each held out in turn
+    y: ArrayLike | None = None,  # Their labels
 ) -> Figure:
     "The error among the images that are kept, against the share rejected as doubtful."
     curve = rejection_curve(_predictions(model, X, y))
 
     drawn = curve.iloc[:: ceil(len(curve) / 200)]
-    low, high = np.transpose(
-        [wilson_interval(*point) for point in zip(drawn["error"], drawn["kept"], strict=True)]
-    )
+    low, high = np.transpose(list(map(wilson_interval, drawn["error"], drawn["kept"])))
     figure, ax = subplots()
-    ax.fill_between(drawn["rejected"], low, high, color=BLUE, alpha=0.15, linewidth=0, label="95% interval")
+    _band(ax, drawn["rejected"], low, high, "95% interval")
     ax.plot(drawn["rejected"], drawn["error"], color=BLUE, label="held out" if X is None else "test set")
     _mark_thresholds(ax, curve)
     for axis in (ax.xaxis, ax.yaxis):
@@ -249,23 +237,16 @@ def plot_forecast(
 ) -> Figure:
     "The error to expect from a quarter to four times the labels, with its interval."
     count = int(np.sum(fitted_of(model).outputs.labels >= 0))
-    table = model.forecast(
-        np.unique(np.maximum(count * 2 ** np.linspace(-2, 2, 17), len(model.classes_)).round())
-    )
+    sizes = np.maximum(count * 2 ** np.linspace(-2, 2, 17), len(model.classes_))
+    table = model.forecast(np.unique(sizes.round()))
     figure, ax = subplots(size=(6, 3.3))
-    ax.fill_between(
-        table["examples"], table["low"], table["high"], color=BLUE, alpha=0.15, linewidth=0, label="interval"
-    )
+    _band(ax, table["examples"], table["low"], table["high"], "interval")
     behind, ahead = table[table["examples"] <= count], table[table["examples"] >= count]
     ax.plot(behind["examples"], behind["error"], color=BLUE, label="from parts of the training set")
     ax.plot(ahead["examples"], ahead["error"], "--", color=BLUE, label="forecast")
-    ax.plot(count, model.error_estimate_, label="now", **_STAR)
-    ax.set(
-        xscale="log",
-        xlabel="labelled images" + ", in more groups" * ("groups" in table),
-        ylabel="error",
-        ylim=(0, None),
-    )
+    _star(ax, count, model.error_estimate_, "now")
+    name = "labelled images, in more groups" if "groups" in table else "labelled images"
+    ax.set(xscale="log", xlabel=name, ylabel="error", ylim=(0, None))
     ticks = [size for size in (count * 2.0 ** np.arange(-2, 3)).round() if size >= table["examples"].min()]
     ax.set_xticks(ticks, [f"{size:,.0f}" for size in ticks])
     ax.minorticks_off()

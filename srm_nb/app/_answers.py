@@ -185,9 +185,8 @@ def _check_sortable(folder: Path, inputs: Iterable[Path], places: Mapping[Path, 
     "`places` has the subfolder for each picture."
     for path in inputs:
         if folder.resolve().is_relative_to(path.resolve()):
-            raise ValueError(
-                f"{folder}: lies in {path}, where the copies would be read again. Name another folder."
-            )
+            advice = "Name another folder."
+            raise ValueError(f"{folder}: lies in {path}, where the copies would be read again. {advice}")
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder}: is a file. Name a folder.")
     copies = defaultdict(list)

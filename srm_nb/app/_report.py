@@ -28,6 +28,7 @@ from ..io._writing import printable
 from ..kernels._kernel import Kernel
 from ..pictures._cropping import WHOLE, brightness
 from ..pictures._embeddings import Network
+from ..pictures._images import Images
 from ..pictures._paper import Tidy
 from ..pictures._preparation import Preparation
 from ..plots import plot_confusion, plot_forecast, plot_path, plot_rejection
@@ -53,26 +54,22 @@ def _evidence(model: SRMClassifier) -> dict[str, str]:
     if not len(fitted.held_out.rows):
         return {}
     if names is not None:
-        known = f"{model.known_group_error_:.1%} error"
-        facts["Known groups"] = (
-            f"{known} on more images from these {len(names):,}; the estimate is for new groups"
-        )
+        known = f"{model.known_group_error_:.1%} error on more images from these {len(names):,}"
+        facts["Known groups"] = f"{known}; the estimate is for new groups"
     elif groups is not None:
         copies = np.sum(groups >= 0) - len(np.unique(groups[groups >= 0]))
         facts["Copies"] = f"{copies:,} images were held out together with the ones that they copy"
-    if (repeated := fitted.evidence.repeated) is not None:
-        facts["Repeats"] = (
-            f"{model.repeat_error_:.1%} error on exact repeats, as {len(repeated) / fitted.n_rows:.0%} of "
-            "these images are; the estimate is for unseen pictures"
-        )
+    if fitted.evidence.repeated is not None:
+        share = len(fitted.evidence.repeated) / fitted.n_rows
+        repeats = f"{model.repeat_error_:.1%} error on exact repeats, as {share:.0%} of these images are"
+        facts["Repeats"] = f"{repeats}; the estimate is for unseen pictures"
     commonest = printable(fitted.classes[fitted.class_shares.argmax()])
     facts["Always guessing"] = f"{fitted.baseline_error:.1%} error, by answering {commonest}"
     if fitted.pool:
         facts["Unlabelled"] = f"{fitted.pool.used:,} learnt from; the estimate is for images like them"
     if fitted.pool and not fitted.pool.alike:
-        return facts | {
-            "Labels": "no random draw from the pool, so their own held-out errors are not typical"
-        }
+        facts["Labels"] = "no random draw from the pool, so their own held-out errors are not typical"
+        return facts
     worst = next(model.class_report_.sort_values("recall", kind="stable").itertuples())
     recall = error_in_words(worst.recall, (worst.recall_low, worst.recall_high))
     return facts | {"Lowest recall": f"{recall}, of class {printable(worst.Index)}"}
@@ -85,8 +82,11 @@ def _as_read(preparation: Preparation, kernel: Kernel) -> str:
     read, framing, texts = {view.inputs.part for view in kernel.views}, preparation.framing, []
     own_whole = "whole" in preparation.parts
     if read & {"grey", "frame"} or ("whole" in read and not own_whole):
-        steps = [Tidy().describe()] * bool(read & set(preparation.tidied) - set(preparation.parts))
-        steps += [framing.describe()] if framing else []
+        steps = []
+        if read & (set(preparation.tidied) - set(preparation.parts)):
+            steps.append(Tidy().describe())
+        if framing:
+            steps.append(framing.describe())
         texts.append(", ".join([*steps, f"{by(preparation.image_shape)} pixels"]))
     if "whole" in read and own_whole:
         texts.append(f"whole pictures resized to {by(WHOLE)} pixels")
@@ -97,16 +97,13 @@ _HIGH_ERROR = 0.1
 
 
 def _advice(fitted: Fitted) -> dict[str, str]:
-    preparation = fitted.preparation
-    network = preparation.embedding
-    if isinstance(network, Network):
-        return {
-            "Network": printable(network.name)
-            + ", tried and not chosen" * ("features" not in preparation.parts)
-        }
-    if not (fitted.error_estimate > _HIGH_ERROR and preparation.image_shape) or preparation.embedding:
-        return {}
-    return {"To try": "more labels; for photographs, a pretrained network with --features dinov2"}
+    preparation, embedding = fitted.preparation, fitted.preparation.embedding
+    if isinstance(embedding, Network):
+        name = printable(embedding.name)
+        return {"Network": name if "features" in preparation.parts else f"{name}, tried and not chosen"}
+    if fitted.error_estimate > _HIGH_ERROR and preparation.image_shape and not embedding:
+        return {"To try": "more labels; for photographs, a pretrained network with --features dinov2"}
+    return {}
 
 
 def summary(model: SRMClassifier) -> dict[str, str]:
@@ -114,19 +111,17 @@ def summary(model: SRMClassifier) -> dict[str, str]:
     fitted = fitted_of(model)
     preparation, kernel, search = fitted.preparation, fitted.machine.features.kernel, fitted.search
     structure, gamma = search.best_params["structure"].replace("_", " "), search.best_params["gamma"]
-    return (
-        {
-            "Data": f"{fitted.n_rows:,} images in {len(fitted.classes):,} classes, "
-            + _as_read(preparation, kernel),
-            "Classes": _class_names(fitted.classes),
-            "Inputs": kernel.describe_inputs() or ("pixels" if preparation.image_shape else "as given"),
-            "Classifier": f"{kernel.describe()}, {structure} with gamma {gamma:.2g}",
-            "Capacity": f"{search.capacity:.0f}, the choice among {len(search.path):,} candidates",
-            "Estimated error": error_in_words(fitted.error_estimate, fitted.error_interval),
-        }
-        | _evidence(model)
-        | _advice(fitted)
-    )
+    data = f"{fitted.n_rows:,} images in {len(fitted.classes):,} classes"
+    return {
+        "Data": f"{data}, {_as_read(preparation, kernel)}",
+        "Classes": _class_names(fitted.classes),
+        "Inputs": kernel.describe_inputs() or ("pixels" if preparation.image_shape else "as given"),
+        "Classifier": f"{kernel.describe()}, {structure} with gamma {gamma:.2g}",
+        "Capacity": f"{search.capacity:.0f}, the choice among {len(search.path):,} candidates",
+        "Estimated error": error_in_words(fitted.error_estimate, fitted.error_interval),
+        **_evidence(model),
+        **_advice(fitted),
+    }
 
 # %% ../../nbs/app/02_report.ipynb #90a4dd97
 def _address(content: io.BytesIO, kind: str) -> str:
@@ -181,7 +176,7 @@ def _tables(model: SRMClassifier) -> dict[str, list[Any]]:
     return tables
 
 # %% ../../nbs/app/02_report.ipynb #c4b597e7
-def _of_holding_out(model: SRMClassifier, images: Any, sources: list[str]) -> dict[str, Any]:
+def _of_holding_out(model: SRMClassifier, images: Images | np.ndarray, sources: list[str]) -> dict[str, Any]:
     fitted, suspects = fitted_of(model), model.suspects_
     plots = {"confusion": plot_confusion, "rejection": plot_rejection, "path": plot_path}
     found: dict[str, Any] = {"held_out": True, "no_forecast": why_no_forecast(fitted), **_tables(model)}
@@ -202,7 +197,7 @@ def _on_one_line(value: object) -> object:
 
 def report(
     model: SRMClassifier,
-    images: Any,  # The training images
+    images: Images | np.ndarray,  # The training images
     sources: list[str],  # Where each came from
     title: str,
     cautions: Iterable[str] = (),  # The warnings that reading and fitting gave
