@@ -1,5 +1,6 @@
 """Where pools, settings, readers and the user's features meet."""
 
+import os
 import subprocess
 import sys
 
@@ -204,6 +205,31 @@ with threadpool_limits(2), one_thread():
     assert all(each["num_threads"] == 1 for each in threadpool_info() if each["user_api"] == "blas")
 """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
+def test_callers_that_overlap_leave_blas_its_threads():
+    """The first leaves before the second. A plain `threadpool_limits` would then stay at one thread."""
+    code = """
+from threading import Event, Thread
+import numpy
+from srm_nb.engine._blocks import blas, one_thread
+before, (first_in, second_in, first_out) = blas().info(), (Event(), Event(), Event())
+def second():
+    first_in.wait()
+    with one_thread():
+        second_in.set()
+        first_out.wait(0.5)
+thread = Thread(target=second)
+thread.start()
+with one_thread():
+    first_in.set()
+    second_in.wait()
+first_out.set()
+thread.join()
+assert blas().info() == before
+"""
+    two_threads = os.environ | {"OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=120, env=two_threads)
 
 
 def test_features_that_depend_on_their_batch_are_refused():

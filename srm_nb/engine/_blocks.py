@@ -13,7 +13,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache, partial, reduce
 from math import ceil, prod
 from threading import Condition, get_ident
@@ -24,7 +24,7 @@ from threadpoolctl import ThreadpoolController
 
 from srm_nb.engine._messages import progress
 
-# %% ../../nbs/engine/02_blocks.ipynb #d738ba78
+# %% ../../nbs/engine/02_blocks.ipynb #fc45c956
 @lru_cache(maxsize=1)
 def _libraries(modules: int) -> Any:
     return ThreadpoolController().select(user_api="blas")
@@ -40,8 +40,8 @@ def _allowed_threads() -> int:
     if libraries := blas().info():
         return int(min(library["num_threads"] for library in libraries))
     for name in ("VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS"):
-        if (given := os.environ.get(name, "")).isdecimal():
-            return max(1, int(given))
+        if os.environ.get(name, "").isdecimal():
+            return max(1, int(os.environ[name]))
     from joblib import cpu_count  # Slow to import
 
     return int(cpu_count())
@@ -54,23 +54,23 @@ _change = Condition()
 @contextmanager
 def one_thread() -> Iterator[int]:
     "Hold BLAS to one thread. Gives the number of threads that the caller may start instead."
+    caller, restore = get_ident(), ExitStack()
     with _change:
-        threads = 1 if _holders else _allowed_threads()
-        is_high = any(library["num_threads"] > 1 for library in blas().info())
-        limit, must_wait = blas().limit(limits=1) if is_high else None, is_high and not _holders
-        _holders.append(caller := get_ident())
-    with ExitStack() as restore:
-        restore.enter_context(limit or nullcontext())
-        try:
-            yield threads
-        finally:
-            with _change:
-                try:
-                    _change.wait_for(lambda: not must_wait or set(_holders) == {caller})
-                finally:
-                    _holders.remove(caller)
-                    restore.close()
-                    _change.notify_all()
+        threads, must_wait = 1 if _holders else _allowed_threads(), False
+        if any(library["num_threads"] > 1 for library in blas().info()):
+            restore.enter_context(blas().limit(limits=1))
+            must_wait = not _holders
+        _holders.append(caller)
+    try:
+        yield threads
+    finally:
+        with _change:
+            try:
+                _change.wait_for(lambda: not must_wait or set(_holders) == {caller})
+            finally:
+                _holders.remove(caller)
+                restore.close()
+                _change.notify_all()
 
 # %% ../../nbs/engine/02_blocks.ipynb #52c45ea3
 Item = TypeVar("Item")

@@ -122,7 +122,7 @@ def bundled(rows: np.ndarray, count: int = LANES) -> np.ndarray:
     bundles[whole:, :, : len(rows) % count] = rows[whole * count :].T
     return bundles.reshape(len(bundles), width * count)
 
-# %% ../../nbs/engine/01_compile.ipynb #22d83a90
+# %% ../../nbs/engine/01_compile.ipynb #06750b56
 Results = TypeVar("Results", bound=tuple[np.ndarray, ...])
 _PROBES, _TOLERANCE = 8, 1e-2  # The products have variance 1, so this is 1% of a usual one
 
@@ -153,13 +153,12 @@ def on_projections(
     "`function` of the projected rows, in single precision if the work is `large`."
     if large:
         rounded, probes = axes.astype(np.float32), rows[:_PROBES]
-        if (
-            np.abs(project(probes, centre, rounded) - project(probes, centre, axes)).max(initial=0)
-            < _TOLERANCE
-        ):
+        gaps = np.abs(project(probes, centre, rounded) - project(probes, centre, axes))
+        if gaps.max(initial=0) < _TOLERANCE:
             with np.errstate(divide="ignore", invalid="ignore"):
                 results = function(project(rows, centre, rounded), *columns)
-            if (redo := delicate(results)).any():
+            redo = delicate(results)
+            if redo.any():
                 exact = function(project(rows[redo], centre, axes), *(column[redo] for column in columns))
                 for result, part in zip(results, exact, strict=True):
                     result[redo] = part
