@@ -78,16 +78,21 @@ def meter_pile(data: Path) -> tuple[Any, np.ndarray]:
     return [found.images[k] for k in order], found.labels[order]
 
 
-def by_suggestion(pictures: Any, truth: np.ndarray, seed: int) -> tuple[SRMClassifier, np.ndarray]:
-    """The model and the rows after 40 labels, and eight rounds of 20."""
+def suggested_rows(pictures: Any, truth: np.ndarray, seed: int) -> np.ndarray:
+    """After 40 labels, and eight rounds of 20."""
     rows = suggest(pictures, 40, random_state=seed)
     while len(rows) < 200:
         model = SRMClassifier().fit([pictures[k] for k in rows], truth[rows])
         rows = np.append(rows, suggest(pictures, 20, model, seed))
-    return SRMClassifier().fit([pictures[k] for k in rows], truth[rows], unlabelled=pictures), rows
+    return rows
+
+
+def fit_with_pool(pictures: Any, truth: np.ndarray, rows: np.ndarray) -> SRMClassifier:
+    return SRMClassifier().fit([pictures[k] for k in rows], truth[rows], unlabelled=pictures)
 
 
 def suggested_meters(data: Path, seed: int) -> Labelled:
-    model, rows = by_suggestion(*(pile := meter_pile(data)), seed)
-    others = np.setdiff1d(np.arange(len(pile[1])), rows)
-    return Labelled(model, [pile[0][k] for k in others], pile[1][others])
+    pictures, truth = meter_pile(data)
+    rows = suggested_rows(pictures, truth, seed)
+    others = np.setdiff1d(np.arange(len(truth)), rows)
+    return Labelled(fit_with_pool(pictures, truth, rows), [pictures[k] for k in others], truth[others])

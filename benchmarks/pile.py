@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from benchmarks._datasets import load
 from benchmarks._fields import has_fields
-from benchmarks._piles import by_suggestion, meter_pile
+from benchmarks._piles import fit_with_pool, meter_pile, suggested_rows
 from benchmarks._record import record
-from srm_nb import Pile, SRMClassifier
+from srm_nb import Pile
 
 DRAWS = 5
 
@@ -32,13 +33,19 @@ def _rounds(pile: Pile, truth: np.ndarray) -> tuple[int, list[float]]:
     return corrections, seconds
 
 
-def _meters(pictures: Any, truth: np.ndarray, seed: int) -> dict[str, float]:
-    model, rows = by_suggestion(pictures, truth, seed)
-    found = {"error_of_loop": np.mean(np.delete(model.predict(pictures) != truth, rows))}
-    start = time.perf_counter()
-    SRMClassifier().fit([pictures[k] for k in rows], truth[rows], unlabelled=pictures)
-    found["fit_seconds"] = time.perf_counter() - start
-    corrections, seconds = _rounds(pile := Pile(pictures, random_state=seed), truth)
+def _untimed(data: Path, seed: int) -> tuple[np.ndarray, Pile]:
+    """The loop's rows, and a pile that has only been prepared. The draws do this side by side."""
+    with warnings.catch_warnings(action="ignore"):
+        pictures, truth = meter_pile(data)
+        return suggested_rows(pictures, truth, seed), Pile(pictures, random_state=seed)
+
+
+def _meters(pictures: Any, truth: np.ndarray, rows: np.ndarray, pile: Pile) -> dict[str, float]:
+    start, model = time.perf_counter(), fit_with_pool(pictures, truth, rows)
+    fit_seconds = time.perf_counter() - start
+    error = np.mean(np.delete(model.predict(pictures) != truth, rows))
+    found = {"error_of_loop": error, "fit_seconds": fit_seconds}
+    corrections, seconds = _rounds(pile, truth)
     found |= {"corrections": corrections, "round_seconds": np.mean(seconds), "slowest_round": max(seconds)}
     others, estimate = np.flatnonzero(~pile.checked), pile.estimate
     assert estimate is not None
@@ -78,10 +85,9 @@ def run(data: Path | None) -> None:
         return
     with warnings.catch_warnings(action="ignore"):
         pictures, truth = meter_pile(data)
-        record(
-            "pile",
-            pd.DataFrame({"seed": seed} | _meters(pictures, truth, seed) for seed in tqdm(range(DRAWS))),
-        )
+        draws = Parallel(DRAWS)(delayed(_untimed)(data, seed) for seed in range(DRAWS))
+        found = [{"seed": seed} | _meters(pictures, truth, *draws[seed]) for seed in tqdm(range(DRAWS))]
+        record("pile", pd.DataFrame(found))
         images, labels = load("mnist", data)
         record(
             "pile_growth", pd.DataFrame(_growth(images[:size], labels[:size]) for size in (500, 5000, 50_000))
