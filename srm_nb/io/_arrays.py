@@ -15,30 +15,13 @@ import tokenize
 import zipfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import numpy as np
 
 from ..engine._messages import warn
-from srm_nb.io._files import (
-    DAMAGE,
-    LABEL_NAME,
-    PART_COLUMN,
-    SHAPE_OPTION,
-    Dataset,
-    Request,
-    as_images,
-    as_labels,
-    by,
-    check_bytes,
-    check_size,
-    choose_part,
-    is_one_hot,
-    label_among,
-    option,
-    role,
-    without_role,
-)
+from . import _files as files
+from ._files import LABEL_NAME, Dataset, Request, by, check_size, option, role, without_role
 from ..pictures._cropping import brightness
 from ..pictures._images import has_channels_first
 
@@ -66,142 +49,75 @@ def read_idx(path: Path, content: bytes) -> np.ndarray:
 # %% ../../nbs/io/06_arrays.ipynb #100830ff
 def idx_labels_beside(path: Path) -> Path | None:
     "The label file that MNIST's way of naming pairs with the image file `path`, if it exists."
-
-    def plain(file: Path) -> str:
-        return re.sub(r"\.(gz|bz2|xz)$", "", file.name.lower())
-
-    name = plain(path).replace("images", "labels").replace("idx3", "idx1")
-    found = [other for other in sorted(path.parent.iterdir()) if plain(other) == name]
-    return found[0] if found and name != plain(path) else None
+    images = re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())
+    labels = images.replace("images", "labels").replace("idx3", "idx1")
+    names = [labels + suffix for suffix in ("", ".gz", ".bz2", ".xz")] if labels != images else []
+    return min((other for other in path.parent.iterdir() if other.name.lower() in names), default=None)
 
 # %% ../../nbs/io/06_arrays.ipynb #4652c9d6
-_DAMAGE = (*DAMAGE, ValueError, zipfile.BadZipFile, RuntimeError, SyntaxError, tokenize.TokenError)
-Arrays = dict[str, np.ndarray | None]
+_DAMAGE = (*files.DAMAGE, ValueError, zipfile.BadZipFile, RuntimeError, SyntaxError, tokenize.TokenError)
+_PICKLE = "is a pickle of Python objects, which is unsafe to load. Save it as numbers, or with .astype(str)."
+Arrays = dict[str, np.ndarray]
 
 
-def _unless_pickled(file: np.lib.npyio.NpzFile, name: str) -> np.ndarray | None:
+def _read_array(file: IO[bytes]) -> np.ndarray:
     try:
-        return np.asarray(file[name])
+        return np.lib.format.read_array(file, allow_pickle=False)
     except ValueError as error:
         if "allow_pickle" not in str(error):
             raise
-        return None
+        return np.empty(0, object)
 
 
 def read_numpy(path: Path, content: bytes) -> Arrays:
-    "The arrays of an `.npz` or `.npy` file by name, with None for each pickle."
+    "The arrays of an `.npz` or `.npy` file, by name."
     try:
         if not content.startswith(b"PK"):
-            return {"arr_0": np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)}
-        with np.load(io.BytesIO(content), allow_pickle=False) as file:
-            check_bytes(path, sum(member.file_size for member in file.zip.infolist()))
-            return {name: _unless_pickled(file, name) for name in file.files}
+            return {"arr_0": _read_array(io.BytesIO(content))}
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            files.check_bytes(path, sum(member.file_size for member in archive.infolist()))
+            return {name.removesuffix(".npy"): _read_array(archive.open(name)) for name in archive.namelist()}
     except (MemoryError, OverflowError) as error:
         raise ValueError(f"{path}: a header claims more values than fit in memory.") from error
     except _DAMAGE as error:
-        if "allow_pickle" in str(error):
-            return {"arr_0": None}
         cause = str(error).removeprefix(f"{path}: ")
         raise ValueError(f"{path}: is cut short or damaged ({cause}).") from error
 
 # %% ../../nbs/io/06_arrays.ipynb #23f3bebc
-def _load(path: Path, arrays: Arrays, name: str) -> np.ndarray:
-    array = arrays[name]
-    if array is None:
-        advice = "Save it as numbers or text, for instance with .astype(str)."
-        raise ValueError(f"{path}: {name} is a pickle of Python objects, which is unsafe to load. {advice}")
-    return array
-
-# %% ../../nbs/io/06_arrays.ipynb #e0462c0c
-_IMAGE_NAME = re.compile(r"x|images?|imgs?|data|pixels|features", re.I)
-
-
-def _usual(names: list[str], usual: re.Pattern[str]) -> list[str]:
-    return [name for name in names if usual.fullmatch(without_role(name))]
-
-
-def _image_arrays(path: Path, arrays: Arrays, request: Request) -> list[str]:
-    "The name of the images, or of each part of them."
-    taken = [request.label, request.groups, *_usual(list(arrays), LABEL_NAME)]
-    axes = {name: array.ndim for name, array in arrays.items() if array is not None and name not in taken}
-    stacks = [name for name in axes if axes[name] >= 3] or [name for name in axes if axes[name] == 2]
-    stacks = _usual(stacks, _IMAGE_NAME) or stacks
-    if len(set(map(role, stacks))) < len(stacks):
-        raise ValueError(f"{path}: any of {', '.join(stacks)} could be the images. Name them images.")
-    if not stacks:
-        for name in arrays:
-            _load(path, arrays, name)
-        raise ValueError(f"{path}: none of its arrays ({', '.join(arrays)}) has a row for each image.")
-    return stacks
-
-# %% ../../nbs/io/06_arrays.ipynb #da79aad4
-def _named(names: list[str], name: object) -> str | None:
-    "The one of `names` that is `name`, with or without the word for its part."
-    found = [n for n in names if n == name] or [n for n in names if without_role(n) == name]
-    return found[0] if found else None
-
-
-def _label_array(path: Path, arrays: Arrays, images: str, own: list[str], label: str | None) -> str | None:
-    "The name of the labels of `images`, among the arrays of their `own` part."
-    if label in ("none", "first", "last") and label not in arrays:
-        return None
-    count = _load(path, arrays, images).shape[:1]
-    beside = [name for name in own if (array := arrays[name]) is None or array.shape[:1] == count]
-    beside = [name for name in beside if not (_IMAGE_NAME.fullmatch(name) or name in ("groups", "split"))]
-    candidates = beside if _usual(beside, LABEL_NAME) else _usual(own, LABEL_NAME) or beside
-    found = label_among(path, own, list(map(own.index, candidates)), label, plain=without_role)
-    return own[found[0]] if found else None
-
-# %% ../../nbs/io/06_arrays.ipynb #44c0ca98
-def array_labels(path: Path, labels: np.ndarray, count: int | None = None, what: str = "label") -> np.ndarray:
-    "One integer or text label for each row of `labels`."
-    if count is not None and labels.shape[:1] != (count,):
+def array_labels(path: Path, labels: np.ndarray, count: int, what: str = "label") -> np.ndarray:
+    "One integer or text label for each of `count` images."
+    if labels.dtype == object:
+        raise ValueError(f"{path}: the array of {what}s {_PICKLE}")
+    if labels.shape[:1] != (count,):
         raise ValueError(f"{path}: has {by(labels.shape[:1]) or 1} {what}s for the {count} images.")
-    if labels.ndim == 2 and labels.shape[1] == 1:
+    if labels.shape[1:] == (1,):
         labels = labels[:, 0]
-    if labels.ndim == 2 and labels.dtype.kind in "biuf" and is_one_hot(labels):
+    if labels.ndim == 2 and labels.dtype.kind in "biuf" and files.is_one_hot(labels):
         return np.asarray(labels.argmax(axis=1))
     if labels.ndim != 1 or labels.dtype.kind not in "biufSU":
-        raise ValueError(
-            f"{path}: the {what}s, of shape {labels.shape}, are neither a list nor one-hot rows."
-        )
+        raise ValueError(f"{path}: the {what}s, of shape {labels.shape}, are neither a list nor one-hot.")
+    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+        raise ValueError(f"{path}: the {what} of row {np.isfinite(labels).argmin()} is NaN or infinity.")
     if labels.dtype.kind == "f":
-        finite = np.isfinite(labels)
-        if not finite.all():
-            raise ValueError(f"{path}: the {what} of row {np.argmin(finite)} is NaN or infinity.")
-        return as_labels(labels.astype(str))
-    if what == "group" and labels.dtype.kind in "SU" and not np.char.str_len(labels).all():
-        raise ValueError(f"{path}: the group of row {np.char.str_len(labels).argmin()} is empty.")
+        return files.as_labels(labels.astype(str))
     if labels.dtype.kind == "S":
         return np.char.decode(labels, "utf-8", "backslashreplace")
     return labels.astype(np.int64) if labels.dtype.kind in "iu" else labels
 
-# %% ../../nbs/io/06_arrays.ipynb #433e9808
-def _channels_last(path: Path, images: np.ndarray) -> np.ndarray:
-    "`images` as rows, as grey images, or as colour images with the channels last."
-    if images.ndim == 4 and has_channels_first(images.shape[1:]):
-        images = np.moveaxis(images, 1, 3)
-    if images.shape[3:] == (1,):
-        images = images[..., 0]
-    if not 2 <= images.ndim <= 4 or images.dtype.kind not in "biuf":
-        raise ValueError(
-            f"{path}: holds {by(images.shape)} values of type {images.dtype}, which are not images."
-        )
-    check_size(path, len(images), math.prod(images.shape[1:3]))
-    return images
-
-# %% ../../nbs/io/06_arrays.ipynb #88cdc7cc
+# %% ../../nbs/io/06_arrays.ipynb #e6ae16a6
 def array_examples(path: Path, images: np.ndarray, labels: np.ndarray | None, request: Request) -> Dataset:
     "Check arrays of images and labels, and bring them to the common form."
-    if labels is None and request.label in ("first", "last"):
+    end, shape = request.label, request.shape
+    if labels is None and end in ("first", "last"):
         if images.ndim != 2:
-            raise ValueError(
-                f"{path}: its {by(images.shape)} values have no {request.label} column of labels."
-            )
-        first = request.label == "first"
-        images, labels = (images[:, 1:], images[:, 0]) if first else (images[:, :-1], images[:, -1])
-    images, shape = _channels_last(path, images), request.shape
-    if images.ndim == 4 and shape and len(shape) == 1:
+            raise ValueError(f"{path}: its {by(images.shape)} values have no {end} column of labels.")
+        images, labels = (images[:, 1:], images[:, 0]) if end == "first" else (images[:, :-1], images[:, -1])
+    if not 2 <= images.ndim <= 4 or images.dtype.kind not in "biuf":
+        raise ValueError(f"{path}: holds {by(images.shape)} values of {images.dtype}, which are not images.")
+    if has_channels_first(images.shape[1:]):
+        images = np.moveaxis(images, 1, 3)
+    check_size(path, len(images), math.prod(images.shape[1:3]))
+    if images.shape[3:] == (1,) or (images.ndim == 4 and shape and len(shape) == 1):
         images = brightness(images)
     rows = images.reshape(len(images), -1)
     if images.dtype.kind == "f" and not np.isfinite(rows).all():
@@ -210,30 +126,56 @@ def array_examples(path: Path, images: np.ndarray, labels: np.ndarray | None, re
         raise ValueError(f"{path}: its images are {by(images.shape[1:3])}, where {by(shape)} is expected.")
     if images.ndim < 4:
         own = images.shape[1:] if images.ndim == 3 else None
-        images = as_images(path, rows, replace(request, shape=shape or own))
+        images = files.as_images(path, rows, replace(request, shape=shape or own))
     labels = None if labels is None else array_labels(path, labels, len(images))
     return Dataset(images, labels, [f"{path}[{row}]" for row in range(len(images))])
 
-# %% ../../nbs/io/06_arrays.ipynb #a162c0fd
-def _part_examples(path: Path, arrays: Arrays, images: str, stacks: list[str], request: Request) -> Dataset:
-    "The examples of the array `images`, which is one of `stacks`."
+# %% ../../nbs/io/06_arrays.ipynb #e0462c0c
+_IMAGE_NAME = re.compile(r"x|images?|imgs?|data|pixels|features", re.I)
+
+
+def _image_arrays(path: Path, arrays: Arrays, request: Request) -> list[str]:
+    "The name of the images, or of each part of them."
+    free = [name for name in arrays if name not in (request.label, request.groups)]
+    axes = {name: arrays[name].ndim for name in free if not LABEL_NAME.fullmatch(without_role(name))}
+    stacks = [name for name in axes if axes[name] >= 3] or [name for name in axes if axes[name] == 2]
+    stacks = [name for name in stacks if _IMAGE_NAME.fullmatch(without_role(name))] or stacks
+    if len(set(map(role, stacks))) < len(stacks):
+        raise ValueError(f"{path}: any of {', '.join(stacks)} could be the images. Name them images.")
+    pickles = [name for name in arrays if arrays[name].dtype == object]
+    if not stacks and pickles:
+        raise ValueError(f"{path}: {pickles[0]} {_PICKLE}")
+    if not stacks:
+        raise ValueError(f"{path}: none of its arrays ({', '.join(arrays)}) has a row for each image.")
+    return stacks
+
+# %% ../../nbs/io/06_arrays.ipynb #da79aad4
+def _part_examples(path: Path, arrays: Arrays, images: str, is_only: bool, request: Request) -> Dataset:
+    "The examples of the array `images`, which `is_only` if no other part has any."
+    label, count = request.label, len(arrays[images])
     roles = {None, "train"} if role(images) in (None, "train") else {role(images)}
     own = [
-        n for n in arrays if role(n) in roles or (len(stacks) == 1 and (not role(n) or n == request.label))
+        n for n in arrays if n != images and (role(n) in roles or (is_only and (not role(n) or n == label)))
     ]
-    group = _named(own, request.groups)
-    label = _label_array(path, arrays, images, [n for n in own if n not in (images, group)], request.label)
-    labels = None if label is None else _load(path, arrays, label)
-    found = array_examples(path, _load(path, arrays, images), labels, request)
-    count = len(found.sources)
-    parts = np.full(count, images) if len(stacks) > 1 or role(images) else None
-    for name in filter(PART_COLUMN.fullmatch, own):
-        marks = np.asarray(arrays[name])
-        are_parts = marks.shape == (count,) and all(role(str(mark)) for mark in set(marks))
-        if parts is None and name != label and are_parts:
-            parts = marks.astype(str)
-    groups = None if group is None else array_labels(path, _load(path, arrays, group), count, "group")
-    return replace(found, groups=groups, parts=parts)
+    names = [name if name in (label, request.groups) else without_role(name) for name in own]
+    labels, groups, parts = None, None, np.full(count, images) if role(images) or not is_only else None
+    candidates = []
+    for k, name in enumerate(names):
+        array = arrays[own[k]]
+        is_beside = array.dtype == object or array.shape[:1] == (count,)
+        if name == request.groups:
+            groups = array_labels(path, array, count, "group")
+        elif parts is None and name != label and array.shape == (count,) and files.marks_parts(name, array):
+            parts = array.astype(str)
+        elif is_beside and not (_IMAGE_NAME.fullmatch(name) or name in ("groups", "split")):
+            candidates.append(k)
+    usual = [k for k, name in enumerate(names) if LABEL_NAME.fullmatch(name) and name != request.groups]
+    if label not in ("none", "first", "last") or label in names:
+        # A usual name of another length is a fault to be named, unless one of the right length is there.
+        candidates = candidates if set(usual) & set(candidates) else usual or candidates
+        chosen = files.label_among(path, names, candidates, label)
+        labels = arrays[own[chosen[0]]] if chosen else None
+    return replace(array_examples(path, arrays[images], labels, request), groups=groups, parts=parts)
 
 # %% ../../nbs/io/06_arrays.ipynb #5e05cee1
 def numpy_examples(path: Path, arrays: Arrays, request: Request) -> Dataset:
@@ -241,18 +183,18 @@ def numpy_examples(path: Path, arrays: Arrays, request: Request) -> Dataset:
     stacks = _image_arrays(path, arrays, request)
     if request.label in arrays and not request.split:  # The labels `y_test` ask for their own part
         request = replace(request, split=role(str(request.label)))
-    chosen = choose_part(path, stacks, request) if len(stacks) > 1 else stacks
-    found = [_part_examples(path, arrays, name, stacks, request) for name in chosen]
+    chosen = files.choose_part(path, stacks, request) if len(stacks) > 1 else stacks
+    found = [_part_examples(path, arrays, name, len(stacks) == 1, request) for name in chosen]
     if len(found) == 1:
         return found[0]
     if len({part.images.shape[1:] for part in found}) > 1:
         raise ValueError(f"{path}: the images of {', '.join(chosen)} differ in size.")
-    each = {name: [getattr(part, name) for part in found] for name in ("images", "labels", "groups", "parts")}
-    whole: Any = {
-        name: None if any(p is None for p in ps) else np.concatenate(ps) for name, ps in each.items()
-    }
-    sources = [f"{path}:{name}[{row}]" for name in chosen for row in range(len(_load(path, arrays, name)))]
-    return Dataset(sources=sources, **whole)
+    sources = [f"{path}:{name}[{row}]" for name in chosen for row in range(len(arrays[name]))]
+    whole = Dataset(np.concatenate([part.images for part in found]), None, sources)
+    for what in "label", "group", "part":
+        marks = [getattr(part, f"{what}s") for part in found]
+        whole = whole.marked(what, None if any(each is None for each in marks) else np.concatenate(marks))
+    return whole
 
 # %% ../../nbs/io/06_arrays.ipynb #657eee46
 def is_libsvm(lines: list[str]) -> bool:
@@ -281,7 +223,7 @@ def read_libsvm(path: Path, lines: list[str], request: Request) -> Dataset:
         advice = f"Give {option('first_index', '0|1')}: LIBSVM counts from 1, and scikit-learn from 0."
         raise ValueError(f"{path}: does not show where its indices start. {advice}")
     if used < pixels and not request.shape:
-        warn(f"{path}: its pixels end at {used}; read as {side}x{side}. If not, give {SHAPE_OPTION}.")
+        warn(f"{path}: its pixels end at {used}; read as {side}x{side}. If not, give {files.SHAPE_OPTION}.")
     check_size(path, rows.shape[0], pixels)
     rows = rows[:, -used:]
     rows.resize(rows.shape[0], pixels)

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['Shape', 'SHAPE_OPTION', 'MAX_BYTES', 'MAX_IMAGES', 'MAX_PIXELS', 'MAX_VALUES', 'DAMAGE', 'LABEL_NAME', 'NO_LABEL',
-           'LABEL_OPTION', 'USUAL_NAMES', 'FILLER', 'PART_COLUMN', 'Dataset', 'Request', 'at_line', 'option',
-           'AllRefused', 'leave_out', 'check_size', 'check_bytes', 'suffix_of', 'read_bytes', 'decode', 'as_labels',
-           'one_label', 'is_one_hot', 'by', 'fits', 'as_images', 'named', 'label_among', 'role', 'without_role',
-           'choose_part', 'take_part']
+           'LABEL_OPTION', 'USUAL_NAMES', 'FILLER', 'Dataset', 'Request', 'option', 'AllRefused', 'leave_out', 'refuse',
+           'check_size', 'check_bytes', 'suffix_of', 'read_bytes', 'decode', 'as_labels', 'one_label', 'is_one_hot',
+           'by', 'fits', 'as_images', 'named', 'label_among', 'role', 'without_role', 'marks_parts', 'choose_part',
+           'take_part']
 
 # %% ../../nbs/io/02_files.ipynb #c4fe53f3
 import ast
@@ -19,7 +19,8 @@ import math
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,10 +46,18 @@ class Dataset:
     refused: tuple[str, ...] = ()  # The sheets and rows that were left out as faulty
     _sheets: dict[str, Any] = field(default_factory=dict, repr=False)  # Each sheet's `Page`, by its name
 
-    def take(self, rows: Any) -> "Dataset":
-        each = {name: getattr(self, name) for name in ("images", "labels", "groups", "parts")}
-        taken = {name: values[np.asarray(rows, int)] for name, values in each.items() if values is not None}
-        return replace(self, sources=[self.sources[row] for row in rows], **taken)
+    def marked(self, what: str, marks: np.ndarray | None) -> "Dataset":
+        "With other labels, groups or parts, for `what` is 'label', 'group' or 'part'."
+        return replace(self, **{f"{what}s": marks})  # type: ignore[arg-type]
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        taken = replace(self, images=self.images[rows], sources=[self.sources[row] for row in rows])
+        for what, marks in ("label", self.labels), ("group", self.groups), ("part", self.parts):
+            if marks is not None:
+                # The blanks may have been all that kept whole numbers from being integers.
+                has_blanks = marks.dtype.kind == "U" and any(map(NO_LABEL.fullmatch, set(marks)))
+                taken = taken.marked(what, as_labels(marks[rows]) if has_blanks else marks[rows])
+        return taken
 
 # %% ../../nbs/io/02_files.ipynb #be16c46c
 Shape = tuple[int, ...]
@@ -74,10 +83,6 @@ class Request:
     model: "Fitted | None" = None  # By which sheets are turned upright and tested
 
 # %% ../../nbs/io/02_files.ipynb #f2c55154
-def at_line(path: Path, line: int) -> str:
-    return f"{path}, line {line}"
-
-
 def option(name: str, value: str) -> str:
     "An option of `read_dataset`, as Python and as the command line spell it."
     return f"{name}= (--{name.replace('_', '-')} {value})"
@@ -94,6 +99,17 @@ def leave_out(sources: Sequence[Path | str], reason: str) -> None:
     if sources:
         more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
         warn(f"Skipped {sources[0]}{more}: {reason}")
+
+
+def refuse(faults: Mapping[str, str]) -> tuple[str, ...]:
+    "Name each faulty file or row with its reason. Over ten with one reason share a warning."
+    by_reason = defaultdict[str, list[str]](list)
+    for place, reason in faults.items():
+        by_reason[reason.removeprefix(f"{place}: ")].append(place)
+    for reason, places in by_reason.items():
+        for some in [places] if len(places) > 10 else [[place] for place in places]:
+            leave_out(some, reason)
+    return tuple(faults)
 
 # %% ../../nbs/io/02_files.ipynb #c0294741
 MAX_BYTES = 2**31  # In one file, after decompression
@@ -161,12 +177,12 @@ def decode(path: Path, content: bytes, encoding: str) -> str:
     except LookupError as error:
         raise ValueError(f"There is no text encoding named {encoding!r}.") from error
     except UnicodeDecodeError as error:
-        where = at_line(path, error.object.count(b"\n", 0, error.start) + 1)
+        line = error.object.count(b"\n", 0, error.start) + 1
         advice = f"Save it as UTF-8, or give {option('encoding', 'NAME')}, such as cp1252 or utf-16."
-        raise ValueError(f"{where}: is not {encoding} text. {advice} {_READABLE}") from error
-    if "\0" in text:  # pandas would end the cell there
-        where = at_line(path, text.count("\n", 0, text.index("\0")) + 1)
-        raise ValueError(f"{where}: holds a zero byte, so it is not {encoding} text. {_READABLE}")
+        raise ValueError(f"{path}, line {line}: is not {encoding} text. {advice} {_READABLE}") from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ValueError(f"{path}, line {line}: holds a zero byte, so it is not {encoding} text. {_READABLE}")
     return text
 
 # %% ../../nbs/io/02_files.ipynb #c5ed6ed3
@@ -207,10 +223,7 @@ def one_label(where: object, cell: str) -> str:
 # %% ../../nbs/io/02_files.ipynb #07938fda
 def is_one_hot(block: np.ndarray) -> bool:
     "Whether each row of `block` has a single 1, among zeros or among minus ones."
-    ones = block == 1
-    return bool(
-        (ones.sum(axis=1) == 1).all() and ((ones | (block == 0)).all() or (ones | (block == -1)).all())
-    )
+    return bool(((block == 1).sum(axis=1) == 1).all()) and set(np.unique(block[block != 1])) in ({0}, {-1})
 
 # %% ../../nbs/io/02_files.ipynb #9d14ce88
 def by(shape: Shape) -> str:
@@ -245,9 +258,9 @@ def as_images(path: Path, rows: np.ndarray, request: Request) -> np.ndarray:
     return rows.reshape(len(rows), *(shape or (side, side)))
 
 # %% ../../nbs/io/02_files.ipynb #982712c8
-def named(path: Path, names: Sequence[str], name: str, plain: Callable[[str], str] = str) -> int:
+def named(path: Path, names: Sequence[str], name: str) -> int:
     found = [k for k, other in enumerate(names) if other == name]
-    found = found or [k for k, other in enumerate(names) if plain(other).casefold() == name.casefold()]
+    found = found or [k for k, other in enumerate(names) if other.casefold() == name.casefold()]
     if len(found) != 1:
         known = f"Its names begin {', '.join(names[:4])}." if any(names) else "It has no header."
         raise ValueError(f"{path}: has {len(found) or 'no'} columns or arrays named {name!r}. {known}")
@@ -262,25 +275,19 @@ USUAL_NAMES = {
 
 
 def label_among(
-    path: Path,
-    names: Sequence[str],  # Of all columns or arrays
-    candidates: list[int],
-    asked: str | None = None,
-    likely: Sequence[int] = (),
-    what: str = "label",
-    plain: Callable[[str], str] = str,  # A name without what does not count
+    path: Path, names: Sequence[str], candidates: list[int], asked: str | None = None, what: str = "label"
 ) -> list[int]:
-    "The position of the label, or none if there are no candidates."
+    "The position of the label among the `names` of all columns or arrays, or none without `candidates`."
     if asked in ("first", "last") and asked not in names:
         return candidates[:1] if asked == "first" else candidates[-1:]
     if asked is not None:
-        return [named(path, names, asked, plain)]
-    found = [k for k in candidates if USUAL_NAMES[what].fullmatch(plain(names[k]))] or likely or candidates
+        return [named(path, names, asked)]
+    found = [k for k in candidates if USUAL_NAMES[what].fullmatch(names[k])] or candidates
     if len(found) > 1:
         choices = " or ".join(repr(names[k]) if names[k] else f"column {k + 1}" for k in found[:4])
         advice = f"Give {LABEL_OPTION}." if what == "label" else "Name one group."
         raise ValueError(f"{path}: the {what} could be {choices}. {advice}")
-    return list(found)
+    return found
 
 # %% ../../nbs/io/02_files.ipynb #7ab1cf98
 FILLER = "[xy]|(?:data)?set|data|images?|imgs?|labels?"
@@ -289,7 +296,7 @@ _WORD = re.compile(
     r"|(?P<holdout>h[eo]ld[ _-]?out)|(?P<unlabelled>unlabell?ed|no_label)"
     rf"|(?P<test>test(?:ing)?|eval(?:uation)?))(?=(?:{FILLER})?(?![a-z]))"
 )
-PART_COLUMN = re.compile(r"split|subset|set|part(ition)?|usage", re.I)
+_PART_COLUMN = re.compile(r"split|subset|set|part(ition)?|usage", re.I)
 
 
 def _words(name: str) -> str:
@@ -305,6 +312,11 @@ def role(name: str) -> str | None:
 def without_role(name: str) -> str:
     "What else `name` says."
     return _WORD.sub(r"\1", _words(name)).strip(" _-.") if role(name) else name
+
+
+def marks_parts(name: str, cells: Sequence[str] | np.ndarray) -> bool:
+    "Whether a column or an array gives the part of each image, and not a part of a machine, say."
+    return bool(_PART_COLUMN.fullmatch(name)) and 2 * sum(bool(role(str(c))) for c in cells) >= len(cells)
 
 # %% ../../nbs/io/02_files.ipynb #c9f9e346
 def choose_part(path: Path, names: Iterable[str], request: Request, apart: bool = True) -> list[str]:
@@ -338,5 +350,9 @@ def take_part(path: Path, found: Dataset, request: Request) -> Dataset:
         if request.split not in (None, "all"):
             raise ValueError(f"{path}: is not split into parts, so it has none named {request.split!r}.")
         return found
-    rows = np.flatnonzero(np.isin(found.parts, choose_part(path, found.parts.tolist(), request, apart=False)))
-    return found if len(rows) == len(found.parts) else found.take(rows)
+    names = np.unique(found.parts).tolist()
+    chosen = choose_part(path, names, request, apart=False)
+    for odd in [name for name in names if name not in chosen and not role(name)]:
+        reason = f"{odd!r} is a part of its own." if odd else "in no part."
+        leave_out([found.sources[k] for k in np.flatnonzero(found.parts == odd)], reason)
+    return found if chosen == names else found.take(np.flatnonzero(np.isin(found.parts, chosen)))

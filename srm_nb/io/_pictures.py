@@ -11,7 +11,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,13 +20,13 @@ from PIL import Image, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.TiffImagePlugin import COMPRESSION_INFO
 
-from srm_nb.engine._messages import needing, progress, warn
+from srm_nb.engine._messages import needing, progress
 from srm_nb.io._files import by, read_bytes
 from srm_nb.pictures._images import Images, Undecoded, as_objects, channels_of
 
-# %% ../../nbs/io/03_pictures.ipynb #527f9659
+# %% ../../nbs/io/03_pictures.ipynb #c789e724
 MAX_PICTURE_PIXELS = 80_000_000
-_ORIENTATION = 274  # A tag of TIFF
+_BITS, _PHOTOMETRIC, _ORIENTATION = 258, 262, 274  # Tags of TIFF
 _STACKS = {"Z": "depth", "T": "time"}
 
 
@@ -103,9 +102,7 @@ def read_tiff(content: bytes) -> Deep | int:
         _check_one_picture(series)
         first: Any = series[0].keyframe
         is_single = sum(each.size for each in series) == first.size
-        is_coded = (
-            first.photometric > 2 or first.bitspersample < 8
-        )  # A palette, other colours, or single bits
+        is_coded = first.photometric > 2 or first.bitspersample < 8  # A palette, CMYK, or single bits
         if is_coded and not is_single:
             raise ValueError("it has several frames; save each as a file")
         if is_coded or (is_single and _pillow_reads(content, first)):
@@ -113,9 +110,8 @@ def read_tiff(content: bytes) -> Deep | int:
         values = np.concatenate([_channels(each) for each in series], axis=2)
         turn = int(first.tags.valueof(_ORIENTATION, 1)) - 1
     values = np.flip(values.swapaxes(0, 1) if turn > 3 else values, [(), (1,), (0, 1), (0,)][turn % 4])
-    return Deep(
-        values[..., 0] if values.shape[2] == 1 else values, first.bitspersample, first.photometric == 0
-    )
+    values = values[..., 0] if values.shape[2] == 1 else values
+    return Deep(values, first.bitspersample, first.photometric == 0)
 
 # %% ../../nbs/io/03_pictures.ipynb #ec924685
 class Levels(NamedTuple):
@@ -136,7 +132,6 @@ def deep_levels(deep: Deep, white: float | None = None) -> Levels:
     return Levels(255 - levels if deep.inverted else levels, white)
 
 # %% ../../nbs/io/03_pictures.ipynb #dd562209
-_BITS, _PHOTOMETRIC, _ORIENTATION, _SAMPLES = 258, 262, 274, 277  # Tags of TIFF
 _TURNS = dict(zip(range(2, 9), map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), strict=True))
 
 
@@ -185,7 +180,7 @@ def _levels(picture: Image.Image, white: float | None) -> Levels:
 MAX_JPEG_PIXELS = 250_000_000
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF", "HEIC")
 _PICTURE_NAME = re.compile(
-    r"\.(png|jpe?g|jfif|bmp|gif|tiff?|webp|p[bgpn]m|avif|hei[cf])(\.(gz|bz2|xz))?\Z", re.I
+    r"(?i)\.(png|jpe?g|jfif|bmp|gif|tiff?|webp|p[bgpn]m|avif|hei[cf])(\.(gz|bz2|xz))?\Z"
 )
 CELL = re.compile(r"(\[page [0-9]+\])?\[row [0-9]+, column [0-9]+\]\Z")  # After the name of its file
 
@@ -211,20 +206,9 @@ def _open(content: bytes) -> Image.Image:
     return picture
 
 
-def _values_or_page(content: bytes, path: Path) -> Deep | int:
-    try:
-        return read_tiff(content)
-    except ImportError as error:
-        with suppress(UnidentifiedImageError), _open(content) as picture:
-            if picture.mode == "RGB" and picture.tag_v2[_SAMPLES] == 3 and not picture.is_animated:  # type: ignore[attr-defined]
-                warn(f"{path.parent}: only 8 bits of each colour can be read. {error}")
-                return 0
-        raise
-
-
-def _decoded(content: bytes, path: Path, white: float | None, page: int | None) -> Levels:
+def _decoded(content: bytes, white: float | None, page: int | None) -> Levels:
     if is_tiff(content):
-        found = _values_or_page(content, path) if page is None else page
+        found = read_tiff(content) if page is None else page
         if isinstance(found, Deep):
             return deep_levels(found, white)
         with _open(content) as picture:
@@ -251,7 +235,7 @@ def read_picture(
     "One picture, upright. A large JPEG is decoded at a fraction of its size."
     content = read_bytes(path, packed)
     try:
-        found = _decoded(content, path, white, page)
+        found = _decoded(content, white, page)
     except UnidentifiedImageError as error:
         raise ValueError(f"{path}: is damaged, or is none of {', '.join(FORMATS)}.") from error
     except MemoryError:  # No fault of the file's
@@ -303,15 +287,14 @@ class PictureFiles:
         "The sound pictures, and by position what is wrong with each other one."
         files, whites, faults = dict[int, _File](), dict[int, float](), dict[int, str]()
         for k, path in enumerate(progress(self.paths, "Reading")):
+            packed = self.packed.get(path)
             try:
-                levels, white = read_picture(path, self.packed.get(path))
+                levels, white = read_picture(path, packed)
             except (ValueError, OSError) as error:
                 faults[k] = f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error)
                 continue
             is_kept = white is None and levels.nbytes * len(self) <= _KEPT_BYTES
-            files[k] = _File(
-                path.absolute(), self.packed.get(path), levels if is_kept else None, levels.shape
-            )
+            files[k] = _File(path.absolute(), packed, levels if is_kept else None, levels.shape)
             whites[k] = white or 0
         counts = Counter(channels_of(file.shape) for file in files.values())
         usual = max(counts, key=counts.__getitem__, default=3)

@@ -19,9 +19,8 @@ from contextlib import suppress
 from pathlib import Path
 
 # %% ../../nbs/io/11_writing.ipynb #c132e2e2
-_BEGINNINGS = {"report": rb"<!doctype html>.*<title>Classifier for "} | dict.fromkeys(
-    ["list of suspects", "ranking of labels"], rb"(\xef\xbb\xbf)?source,label,looks_like\b"
-)
+_REPORT, _SUSPECTS = rb"<!doctype html>.*<title>Classifier for ", rb"(\xef\xbb\xbf)?source,label,looks_like\b"
+_BEGINNINGS = {"report": _REPORT, "list of suspects": _SUSPECTS, "ranking of labels": _SUSPECTS}
 
 
 def _is_earlier(path: Path, kind: str) -> bool:
@@ -67,7 +66,8 @@ def spreadsheet_cell(value: object) -> str:
 
 # %% ../../nbs/io/11_writing.ipynb #43e7d831
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
-    table = csv.writer(text := io.StringIO(), lineterminator="\n")
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
     table.writerows([spreadsheet_cell("" if cell is None else cell) for cell in row] for row in rows)
     return text.getvalue().encode()
 

@@ -197,9 +197,9 @@ def surveyed(images: Images) -> Images:
     return images[np.unique(np.linspace(0, len(images) - 1, _SURVEYED).astype(int))]  # type: ignore[no-any-return]
 
 # %% ../../nbs/pictures/12_images.ipynb #fe98b626
-def as_shape(given: Any) -> tuple[int, int]:
+def as_shape(given: Any, rule: str = "image_shape must be (height, width)") -> tuple[int, int]:
     if np.shape(given) != (2,) or not all(isinstance(size, Integral) and int(size) > 0 for size in given):
-        raise ValueError(f"image_shape must be (height, width) in whole pixels, not {given!r}")
+        raise ValueError(f"{rule}, two positive integers, not {given!r}")
     return int(given[0]), int(given[1])
 
 
