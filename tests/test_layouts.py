@@ -65,15 +65,15 @@ def test_bad_groups_name_the_cause(tmp_path):
     PIXELS.assign(label=LABELS, writer=[1, 2, None, 4, 5, 6]).to_csv(tmp_path / "gap.csv")
     np.savez(tmp_path / "a.npz", X=IMAGES, y=LABELS, few=[1, 2], gap=[1, np.nan] * 3, empty=["", "a"] * 3)
     for data, groups, message in [
-        (folder, "subfolder", r"1\.png: lies in no subfolder"),
+        (folder, "subfolder", r"a.1\.png: has no group in subfolder"),
         (folder, tmp_path / "short.txt", "2 groups for the 3 images"),
-        (folder, tmp_path / "some.csv", r"no group for .*2\.png"),
+        (folder, tmp_path / "some.csv", r"2\.png: has no group in .*some\.csv"),
         (folder, "writer", "no column or array 'writer'"),
         (tmp_path / "gap.csv", "writer", "line 4: the group is empty"),
         (tmp_path / "gap.csv", [1, 2], "not list"),
         (tmp_path / "a.npz", "few", "2 groups for the 6 images"),
         (tmp_path / "a.npz", "gap", "group of row 1 is NaN"),
-        (tmp_path / "a.npz", "empty", "group of row 0 is empty"),
+        (tmp_path / "a.npz", "empty", r"a\.npz\[0\]: has no group"),
     ]:
         with pytest.raises(ValueError, match=message):
             read_dataset(data, groups=groups)
@@ -354,8 +354,29 @@ def test_slips_among_labels_and_parts_are_said_aloud(tmp_path):
     )
     with pytest.warns(UserWarning, match="'#DIV/0!' is a class of its own"):
         read_dataset(tmp_path / "a.csv")
-    with pytest.warns(UserWarning, match="'trian' in column 'split' is a part of its own"):
+    with pytest.warns(UserWarning, match=r"Skipped .*a\.csv:7: 'trian' is a part of its own"):
         assert len(read_dataset(tmp_path / "a.csv", split="train").images) == 5
+
+
+def test_blank_labels_in_another_part_leave_whole_numbers_integers(tmp_path):
+    KEYED.assign(label=["", "", 2, 2, 1, 1], split=["test"] * 2 + ["train"] * 4).to_csv(tmp_path / "a.csv")
+    data = read_dataset(write(tmp_path, sorted(KEYED.file)), tmp_path / "a.csv", split="train")
+    assert data.labels.tolist() == [1, 1, 2, 2]
+
+
+def test_a_picture_that_no_part_lists_is_named(tmp_path):
+    KEYED[1:].assign(split=["test"] + ["train"] * 4).to_csv(tmp_path / "a.csv")
+    with pytest.warns(UserWarning, match=r"5\.png: in no part"):
+        data = read_dataset(write(tmp_path, sorted(KEYED.file)), tmp_path / "a.csv", split="train")
+    assert data.labels.tolist() == LABELS[:4]
+
+
+def test_a_total_under_a_table_of_labels_is_left_out_as_faulty(tmp_path):
+    (tmp_path / "labels.csv").write_text(TEXT + "Total,,10\nChecked by Ann\n")
+    with pytest.warns(UserWarning, match="line 8: 'Total' is not among|line 9: skipped as a title or note"):
+        data = read_dataset(write(tmp_path, sorted(KEYED.file)), tmp_path / "labels.csv")
+    check(data)
+    assert data.refused == (f"{tmp_path / 'labels.csv'}, line 8",)
 
 
 @pytest.mark.parametrize("header", ["", "y\n", "label\n"])

@@ -80,12 +80,9 @@ def test_tables_as_people_save_them(read, kind):
     check(read(SAVED[kind]), NAMES)
 
 
-@pytest.mark.parametrize(
-    "note", ["Total" + ",1" * 16, "Checked on Monday", "Sum,,3.5"], ids=["total", "note", "part"]
-)
-def test_notes_under_a_table_are_skipped_aloud(read, note):
+def test_a_note_under_a_table_is_skipped_aloud(read):
     with pytest.warns(UserWarning, match="line 15: skipped"):
-        check(read(f"{CLEAN}\n{note}\n"), NAMES)
+        check(read(f"{CLEAN}\nChecked on Monday\n"), NAMES)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +99,10 @@ def test_notes_under_a_table_are_skipped_aloud(read, note):
         (with_line(5, ",1" * 16), "line 5: the label is empty"),
         (with_line(5, '"a' + ",1" * 16), "line 5: a quote"),
         (CLEAN + "Gesamt," + ",".join(map(str, FLAT.sum(axis=0))), "line 14: is the total"),
+        (CLEAN + "Total" + ",1" * 16, "line 14: is the total .* Remove it"),
+        ("".join(f",{line}\n" for line in [*LINES, "Average" + ",1" * 16]), "line 14: is the total"),
+        (CLEAN + "Sum,,3.5", "line 14: is cut short.*remove it"),
+        (TABLE.rename(columns={"label": "sign"}).assign(pen=[*"abcdefghijkl"]).to_csv(), "'sign' or 'pen'"),
         (CLEAN + "\0\0\0", "line 14: holds a zero byte"),
         (CLEAN.encode("utf-16"), "encoding="),
         (gzip.compress(CLEAN.encode()), r"\.gz, \.bz2 or \.xz if compressed"),
