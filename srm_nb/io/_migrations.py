@@ -68,13 +68,11 @@ def _held_out_of_1(entries: Mapping[str, Any]) -> Fields:
     labels, decisions = entries["labels"], entries["loo_decision_function"]
     rows = np.flatnonzero(labels >= 0)
     scores, given = entries["held_out_scores"][rows], labels[rows]
-    chances = softmax(entries["sharpness"] * scores, axis=1)
+    chances, predicted = softmax(entries["sharpness"] * scores, axis=1), scores.argmax(axis=1)
     figures = {"confidence": chances.max(axis=1), "chance_of_given": chances[np.arange(len(rows)), given]}
     outputs = decisions if decisions.ndim == 2 else np.column_stack([-decisions, decisions])
     return {
-        "held_out": _record(
-            "predictions", rows=rows, given=given, predicted=scores.argmax(axis=1), **figures
-        ),
+        "held_out": _record("predictions", rows=rows, given=given, predicted=predicted, **figures),
         "outputs": _record("held_out_outputs", stored=outputs, labels=labels),
         "evidence": _record("evidence", class_shares=np.bincount(given) / len(rows)),
     }
@@ -138,9 +136,8 @@ def _fitted_of_2(old: Fields) -> Node:
     if leverage:
         machine = (pool and pool.fields["without"]) or old["machine"]
         scale = preparation.fields["pixel_scale"] if preparation.fields["image_shape"] else None
-        old["novelty"] = _record(
-            "novelty", leverage=leverage, machine=machine, usual=usual, pixel_scale=scale
-        )
+        fields = {"leverage": leverage, "machine": machine, "usual": usual, "pixel_scale": scale}
+        old["novelty"] = _record("novelty", **fields)
     if pool and pool.fields["used"]:
         old["pool"] = _record("printed_pool", **{n: pool.fields[n] for n in ("alike", "outputs", "prints")})
     elif pool:
@@ -185,12 +182,17 @@ def _node_from_2(node: Node) -> Node:
 _FLAGS = ("local", "normalise", "beta", "stages", "order", "compression")
 
 
+def _stage_text(stage: Node) -> str:
+    arguments = ", ".join(f"{name}={value}" for name, value in stage.fields.items())
+    return f"{stage.name}({arguments})" if arguments else stage.name
+
+
 def _text(flags: Mapping[str, Any]) -> str:
     "That of one of the paper's kernels."
-    stages = [flags["stages"]] if flags.get("stages", "auto") != "auto" else []
-    for stage in () if stages else _flagged_stages(flags["local"], flags["normalise"], flags["beta"]):
-        arguments = ", ".join(f"{name}={value}" for name, value in stage.fields.items())
-        stages.append(f"{stage.name}({arguments})" if arguments else stage.name)
+    if flags.get("stages", "auto") != "auto":
+        stages = [flags["stages"]]
+    else:
+        stages = list(map(_stage_text, _flagged_stages(flags["local"], flags["normalise"], flags["beta"])))
     settings = [f"{name}={flags[name]}" for name in ("order", "compression") if flags[name] != 1]
     return f"polynomial({', '.join(filter(None, stages + settings))})"
 

@@ -26,7 +26,7 @@ from ..kernels._blends import Raised  # noqa: F401  Files name these kernels
 from ..kernels._kernel import KERNELS, FeatureMap, Inputs, Machine, ViewMap
 from ..kernels._symmetry import Averaged  # noqa: F401
 from ..labelling._sample import Sample
-from ..pictures._embeddings import Network, OwnFeatures
+from ..pictures._embeddings import Features, Network, OwnFeatures
 from ..pictures._images import PixelScale
 from ..pictures._preparation import Preparation
 from ..pictures._stages import STAGES
@@ -74,20 +74,13 @@ def _to_json(value: Any, place: str, arrays: dict[str, np.ndarray] | None) -> An
         return value
     if isinstance(value, np.random.RandomState):
         return None
-    if tag := {tag: name for tag, kinds in _TAGGED.items() for name in kinds if kinds[name] is type(value)}:
-        parts = {
-            field.name: getattr(value, field.name)
-            for field in fields(value)
-            if field.metadata.get("stored", True)
-        }
-        return tag | {"fields": _to_json(parts, place, arrays)}
+    tag = {tag: name for tag, kinds in _TAGGED.items() for name in kinds if kinds[name] is type(value)}
+    if tag:
+        stored = [field.name for field in fields(value) if field.metadata.get("stored", True)]
+        return tag | {"fields": _to_json({name: getattr(value, name) for name in stored}, place, arrays)}
     if isinstance(value, Mapping):
-        return {
-            "dict": [
-                [_to_json(key, place, None), _to_json(v, f"{place}.{key}", arrays)]
-                for key, v in value.items()
-            ]
-        }
+        pairs = [[_to_json(k, place, None), _to_json(v, f"{place}.{k}", arrays)] for k, v in value.items()]
+        return {"dict": pairs}
     if not np.iterable(value):
         raise ValueError(f"A model file cannot hold {value!r}: use numbers or text.")
     items = [_to_json(item, f"{place}.{k}", arrays) for k, item in enumerate(value)]
@@ -101,9 +94,7 @@ def _entries(fitted: Fitted, parameters: dict[str, Any]) -> dict[str, Any]:
         "model": _to_json(fitted, "model", arrays),
         "parameters": _to_json(parameters, "parameters", None),
     }
-    plain = {
-        name: np.array(array.tolist()) if array.dtype == object else array for name, array in arrays.items()
-    }
+    plain = {name: np.array(each.tolist()) if each.dtype == object else each for name, each in arrays.items()}
     return {"format_version": FORMAT_VERSION, "header": json.dumps(header).encode(), **plain}
 
 
@@ -115,9 +106,7 @@ def save_model(
     from srm_nb.srm._classifier import SRMClassifier, fitted_of
 
     if not isinstance(model, SRMClassifier):
-        raise TypeError(
-            f"save_model takes an SRMClassifier and then a path, not {type(model).__name__} first."
-        )
+        raise TypeError(f"save_model takes an SRMClassifier, then a path, not {type(model).__name__} first.")
     defaults, given = SRMClassifier().get_params(), vars(model)
     changed = {name: given[name] for name in defaults if repr(given[name]) != repr(defaults[name])}
     changed.pop("features", None)
@@ -132,37 +121,39 @@ class _Newer(Exception):
 
 
 def _built(node: Node) -> Any:
-    if (kind := _TAGGED[node.tag].get(node.name)) is None:
+    kind = _TAGGED[node.tag].get(node.name)
+    if kind is None:
         raise _Newer(f"has the {node.tag} {node.name!r}")
-    if unknown := set(node.fields) - {field.name for field in fields(kind)}:
-        raise _Newer(f"has the field {min(unknown)!r}")
-    for field in fields(kind):
-        if field.name in node.fields and not field.metadata.get("stored", True):
-            raise ValueError(f"it sets the field {field.name!r}")
+    is_stored = {field.name: field.metadata.get("stored", True) for field in fields(kind)}
+    for name in node.fields:
+        if name not in is_stored:
+            raise _Newer(f"has the field {name!r}")
+        if not is_stored[name]:
+            raise ValueError(f"it sets the field {name!r}")
     return kind(**node.fields)
 
 # %% ../../nbs/io/12_models.ipynb #3b472a73
 def _check_shapes(fitted: Fitted) -> None:
     machine, features, n_classes = fitted.machine, fitted.machine.features, len(fitted.classes)
-
     expected = [
         ("weights", machine.weights, (features.n_outputs, n_classes)),
         ("intercept", machine.intercept, (n_classes,)),
         ("held-out outputs", fitted.outputs.stored, (len(fitted.outputs.stored), n_classes)),
         ("confidence", fitted.held_out.confidence, fitted.held_out.rows.shape),
     ]
-    for each in () if features.explicit else features.maps:
-        expected.append(("landmarks", each.landmarks, (features.n_outputs, len(each.centre))))
     for each in features.maps:
+        if not features.explicit:
+            expected.append(("landmarks", each.landmarks, (features.n_outputs, len(each.centre))))
         expected.append(("scale", np.asarray(each.scale), np.shape(each.scale) and each.centre.shape))
-    if pixel_scale := fitted.preparation.pixel_scale:
+    pixel_scale = fitted.preparation.pixel_scale
+    if pixel_scale:
         expected.append(("pattern", pixel_scale.pattern, (fitted.preparation.n_features,)))
     for name, array, shape in expected:
         if array.shape != shape or not np.isfinite(array).all():
             raise ValueError(f"{name} should be finite numbers of shape {shape}")
 
 # %% ../../nbs/io/12_models.ipynb #231c86e0
-def _with_features(file: Path, fitted: Fitted, features: Any) -> Fitted:
+def _with_features(file: Path, fitted: Fitted, features: Features | None) -> Fitted:
     preparation = fitted.preparation
     if preparation.embedding is None:
         if features is not None:
@@ -175,7 +166,7 @@ def _with_features(file: Path, fitted: Fitted, features: Any) -> Fitted:
     return replace(fitted, preparation=replace(preparation, embedding=embedding))
 
 # %% ../../nbs/io/12_models.ipynb #0f374df3
-def read_model(file: Path, features: Any = None) -> tuple[Fitted, dict[str, Any]]:
+def read_model(file: Path, features: Features | None = None) -> tuple[Fitted, dict[str, Any]]:
     "The model in a file of any format, and the parameters of its estimator."
     content = read_bytes(file)
     entries = read_numpy(file, content) if content.startswith(b"PK") else {}
@@ -189,9 +180,8 @@ def read_model(file: Path, features: Any = None) -> tuple[Fitted, dict[str, Any]
         fitted, parameters = tree["model"], tree["parameters"]
         _check_shapes(fitted)
     except _Newer as error:
-        raise ValueError(
-            f"{file}: {error}, newer than srm_nb {__version__} can read. Upgrade srm-nb."
-        ) from error
+        cause = f"{error}, newer than srm_nb {__version__} can read"
+        raise ValueError(f"{file}: {cause}. Upgrade srm-nb.") from error
     except KeyError as error:
         raise ValueError(f"{file}: is damaged: it lacks {error}.") from error
     except (AttributeError, IndexError, SyntaxError, TypeError, ValueError) as error:
@@ -201,15 +191,17 @@ def read_model(file: Path, features: Any = None) -> tuple[Fitted, dict[str, Any]
 
 def load_model(
     path: str | os.PathLike[str],  # A file that `save_model` wrote, in this release or an earlier one
-    features: Any = None,  # The model's function, if it has one; or its network, unless that is dinov2
+    features: Features
+    | None = None,  # The model's function, if it has one; or its network, unless that is dinov2
 ) -> "SRMClassifier":
     "The fitted classifier in a model file."
     from srm_nb.srm._classifier import SRMClassifier, estimator_of
 
-    fitted, parameters = read_model(file := Path(path).expanduser(), features)
-    if unknown := set(parameters) - set(SRMClassifier().get_params()):
+    fitted, parameters = read_model(Path(path).expanduser(), features)
+    unknown = set(parameters) - set(SRMClassifier().get_params())
+    if unknown:
         raise ValueError(
-            f"{file}: has the parameter {min(unknown)!r}, which is newer than this release. Upgrade srm-nb."
+            f"{path}: has the parameter {min(unknown)!r}, newer than this release. Upgrade srm-nb."
         )
     network = fitted.preparation.embedding
     if isinstance(network, Network):

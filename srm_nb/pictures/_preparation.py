@@ -126,9 +126,7 @@ def _misfit(shape: Shape, channels: int, size: Shape | None) -> str | None:
         return f"has shape {shape}, where {channels} channels are expected."
     if size is None or size in (shape[:2], (prod(shape[:2]),)):
         return None
-    advice = (
-        "To take different shapes, train with crop=False (--no-crop) and image_shape= (--image-shape HxW)."
-    )
+    advice = "For different shapes, train with crop=False (--no-crop) and image_shape= (--image-shape HxW)."
     if prod(shape[:2]) > 9 * prod(size):
         advice += " If it is a sheet of cells, give --grid RxC."
     return f"is {_by(shape[:2])} pixels, where {_by(size)} is expected. {advice}"
@@ -141,9 +139,8 @@ def _check_size(images: Images, image_shape: Shape | None, n_features: int) -> N
     if width != n_features and images.shape == image_shape:
         raise ValueError(f"X has the shape of one image, {images.shape}: pass it as image[None]")
     if width != n_features:
-        raise ValueError(
-            f"X has {width} features, but SRMClassifier is expecting {n_features} features as input."
-        )
+        expected = f"SRMClassifier is expecting {n_features} features as input"  # scikit-learn's words
+        raise ValueError(f"X has {width} features, but {expected}.")
 
 # %% ../../nbs/pictures/18_preparation.ipynb #3e1a9e49
 def _decoded_in_grey(file: Undecoded, white: float | None) -> np.ndarray:
@@ -227,10 +224,11 @@ class Preparation:
             arrays = _Framer(self.framing, parts, "whole" in self.tidied, self.most_pixels)(images)
         else:
             arrays = _at_own_size(images, parts)
-        grey = arrays["grey"] = arrays["grey"].reshape(len(images), *(self.image_shape or [-1]))
+        grey = arrays["grey"].reshape(len(images), *(self.image_shape or [-1]))
+        arrays["grey"] = grey
         if self.embedding and "features" in self.parts:
-            vectors = self.embedding(Images(grey) if getattr(self.embedding, "of_frames", False) else images)
-            arrays["features"] = _beside(vectors, grey)
+            of_frames = isinstance(self.embedding, OwnFeatures) and self.embedding.of_frames
+            arrays["features"] = _beside(self.embedding(Images(grey) if of_frames else images), grey)
         return Pictures(arrays, self.tidied)
 
 # %% ../../nbs/pictures/18_preparation.ipynb #cd74f2b0

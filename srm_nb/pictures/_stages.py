@@ -9,7 +9,7 @@ __all__ = ['STAGES', 'SYMMETRIES', 'Stage', 'run_stages', 'orbit']
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from math import prod
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Stage:
     def __init_subclass__(cls, name: str) -> None:
         cls.name, STAGES[name] = name, cls
 
-    def __call__(self, images: Any) -> np.ndarray:
+    def __call__(self, images: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
     def __str__(self) -> str:
@@ -63,17 +63,21 @@ def run_stages(stages: Sequence[Stage], images: np.ndarray) -> np.ndarray:
         rows[start : start + step] = batch
     return rows
 
-# %% ../../nbs/pictures/09_stages.ipynb #ea4ccddd
+# %% ../../nbs/pictures/09_stages.ipynb #b5b529c2
 SYMMETRIES = ("none", "flips", "rotations")
 
 
 def orbit(images: np.ndarray, symmetry: str) -> Iterator[np.ndarray]:
     "The pictures under each move of a group. For turns, oblong ones are first padded to a square."
+    if symmetry == "none":
+        yield np.ascontiguousarray(images)
+        return
     if symmetry == "rotations":
         more = [max(images.shape[1:3]) - side for side in images.shape[1:3]]
         if sum(more) % 2:  # The middle of the square would lie between two pixels
             images, more = images.repeat(2, axis=1).repeat(2, axis=2), [2 * each for each in more]
-        images = np.pad(images, [(0, 0), *((each // 2,) * 2 for each in more), (0, 0)][: images.ndim], "edge")
-    for turned in [images, images.swapaxes(1, 2)][: 1 + (symmetry == "rotations")]:
-        for axes in [(), (1,), (2,), (1, 2)][: 1 if symmetry == "none" else 4]:
+        margins = [(0, 0), (more[0] // 2, more[0] // 2), (more[1] // 2, more[1] // 2), (0, 0)]
+        images = np.pad(images, margins[: images.ndim], "edge")
+    for turned in [images, images.swapaxes(1, 2)] if symmetry == "rotations" else [images]:
+        for axes in (), (1,), (2,), (1, 2):
             yield np.ascontiguousarray(np.flip(turned, axes))
