@@ -19,7 +19,7 @@ from ._style import BLUE, GREY, ORANGE, RED, subplots
 from .capacity._criteria import CRITERIA
 from .io._writing import printable
 from .srm._classifier import SRMClassifier, fitted_of
-from .trust._diagnosis import confusion, most_confused, rejection_curve
+from .trust._assessment import confusion, most_confused, rejection_curve
 from .trust._error_estimate import wilson_interval
 from .trust._probabilities import Predictions
 
@@ -228,7 +228,7 @@ def plot_rejection(
     "The error among the images that are kept, against the share rejected as doubtful."
     curve = rejection_curve(_predictions(model, X, y))
 
-    drawn = curve.iloc[:: ceil(len(curve) / 1000)]
+    drawn = curve.iloc[:: ceil(len(curve) / 200)]
     low, high = np.transpose(
         [wilson_interval(*point) for point in zip(drawn["error"], drawn["kept"], strict=True)]
     )
