@@ -138,6 +138,14 @@ def test_row_numbers_without_a_header_are_neither_pixels_nor_labels(read, digits
     check(read(filtered.to_csv(header=False), label="last"), labels, oblong)
 
 
+def test_names_of_rows_without_a_header_are_no_labels(read):
+    names, classes = [f"s{k}" for k in range(12)], [f"c{k}" for k in range(12)]
+    check(read(TABLE.set_axis(names).to_csv(header=False)), NAMES)
+    check(read(PIXELS.assign(y=DIGITS).set_axis(names).to_csv(header=False), label="last"), DIGITS)
+    for label in None, "last":  # One image of each class, behind the row numbers
+        check(read(PIXELS.assign(y=classes).to_csv(header=False), label=label), classes)
+
+
 def test_a_misspelt_label_is_kept_with_a_warning(read):
     text = CLEAN + "Na" + ",0" * 16
     with pytest.warns(UserWarning, match="Is 'NA' meant"):

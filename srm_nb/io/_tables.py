@@ -112,7 +112,7 @@ def extent(cells: list[str]) -> int:
 # %% ../../nbs/io/07_tables.ipynb #3d15c70a
 @lru_cache(2**16)
 def _as_number(cell: str) -> float:
-    cell = cell.strip().lower().replace("true", "1").replace("false", "0")
+    cell = cell.strip().lower().replace(",", ".").replace("true", "1").replace("false", "0")
     return float(cell) if _NUMBER.fullmatch(cell) else math.nan
 
 
@@ -309,28 +309,37 @@ def _by_name(table: Table, expected: list[str]) -> list[int]:
     return []
 
 # %% ../../nbs/io/07_tables.ipynb #c3c05b28
-def _identifies(table: Table, column: int, has_room: bool) -> bool:
-    "Whether a column that is not a pixel tells the rows apart."
-    name, cells = table.names[column], table.text(column)
-    are_distinct = len(set(cells)) == len(cells)
-    if not any(table.names):
-        return is_picture(cells[0]) or (has_room and are_distinct and len(cells) > 2)
-    if name.lower() in ("", "name"):
-        return are_distinct or count_numbers(cells) == len(cells)
-    return bool(_ID_NAME.fullmatch(name)) or (is_picture(cells[0]) and not LABEL_NAME.fullmatch(name))
+def _counts_rows(values: np.ndarray) -> bool:
+    "Whether `values` count on by one, in any order, or rise all the way as those of a filtered table do."
+    return bool((np.diff(np.sort(values)) == 1).all() or (len(values) > 12 and (np.diff(values) > 0).all()))
 
 
-def _starts_with_row_numbers(table: Table, pixels: list[int], unplaced: bool, request: Request) -> bool:
-    "Whether the first of `pixels` numbers the rows. `unplaced` says that the label may be among them too."
-    values = np.array([_as_number(cell.replace(",", ".")) for cell in table.text(pixels[0])])
-    steps = np.diff(np.sort(values))
-    if len(values) < 3 or not (steps >= 1).all() or not (values == np.round(values)).all():
+def _identifiers(table: Table, columns: list[int], has_spare: bool) -> list[int]:
+    "Those of some `columns`, which are not pixels, that tell the rows apart."
+    found, texts = [], {column: table.text(column) for column in columns}
+    distinct = [column for column, cells in texts.items() if len(set(cells)) == len(cells)]
+    has_other_label = len(table.rows) > 2 and (has_spare or distinct != columns)
+    for column, cells in texts.items():
+        name = table.names[column]
+        if not any(table.names):
+            identifies = has_other_label and column in distinct
+        elif name.lower() in ("", "name"):
+            identifies = column in distinct or count_numbers(cells) == len(cells)
+        else:
+            identifies = bool(_ID_NAME.fullmatch(name))
+        if identifies or (is_picture(cells[0]) and not LABEL_NAME.fullmatch(name)):
+            found.append(column)
+    return found
+
+
+def _are_row_numbers(values: np.ndarray, width: int, unplaced: bool, request: Request) -> bool:
+    "Of the first of `width` columns of numbers. `unplaced` says that the label may be among them too."
+    if len(set(values)) < max(len(values), 3) or not (values == np.round(values)).all():
         return False
-    counts = bool((steps == 1).all() or (len(values) > 12 and (np.diff(values) > 0).all()))
-    counts = counts and request.label != "first"
-    if fits(len(pixels) - unplaced, request.shape):  # These are labels then, unless they are very many
+    counts = _counts_rows(values) and request.label != "first"
+    if fits(width - unplaced, request.shape):  # These are labels then, unless they are very many
         return unplaced and counts and len(values) > 100
-    return counts or fits(len(pixels) - unplaced - 1, request.shape)
+    return counts or fits(width - unplaced - 1, request.shape)
 
 # %% ../../nbs/io/07_tables.ipynb #b129fe3e
 def _is_one_hot(table: Table, block: list[int]) -> bool:
@@ -420,9 +429,10 @@ def table_examples(table: Table, request: Request) -> Dataset:
     matched = [] if request.columns is None else _by_name(table, request.columns.tolist())
     pixels = matched or _pixel_columns(table, columns, request.shape)
     rest = [column for column in sorted(set(columns) - set(pixels)) if any(table.text(column))]
-    ids = [column for column in rest if _identifies(table, column, fits(len(pixels) - 1, request.shape))]
+    first = np.array(list(map(_as_number, table.text(pixels[0]))))
+    ids = _identifiers(table, rest, fits(len(pixels) - 1, request.shape) and not _counts_rows(first))
     others = [column for column in rest if column not in ids]
-    if not matched and _starts_with_row_numbers(table, pixels, not others and label != "none", request):
+    if not matched and _are_row_numbers(first, len(pixels), not others and label != "none", request):
         ids.append(pixels.pop(0))
     if label in ("first", "last") and not others and fits(len(pixels), request.shape):
         others = ids
