@@ -155,6 +155,7 @@ website:
               - srm/03_records.ipynb
               - srm/04_batches.ipynb
               - srm/05_fitted.ipynb
+              - srm/11_proving.ipynb
               - srm/06_training.ipynb
               - srm/07_classifier.ipynb
               - srm/08_certify.ipynb

@@ -108,7 +108,7 @@ def plot_path(
 
     _draw_paths(scores, paths, "score")
     scores.plot(best["capacity"], best["score"], **_STAR)
-    scores.set_ylabel(CRITERIA[search.criterion].title if search.criterion in CRITERIA else "score")
+    scores.set_ylabel(CRITERIA[search.criterion].title if search.criterion in CRITERIA else f"{search.criterion} score")
     if 0 < best["score"] < np.inf:  # Some criteria grow without bound
         scores.set_ylim(0, min(scores.get_ylim()[1], 8 * best["score"]))
 

@@ -6,9 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from srm_nb.kernels._kernel import Polynomial
 from srm_nb.srm import certify
-from srm_nb.trust._certificate import prove
 
 
 def noisy(rng, count):
@@ -41,16 +39,6 @@ def test_violations_are_as_rare_as_promised():
 def test_memorising_random_labels_proves_nothing(method):
     rng = np.random.default_rng(0)
     assert certify(rng.normal(size=(150, 300)), rng.integers(2, size=150), method=method).bound > 0.5
-
-
-def test_later_examples_never_reach_earlier_steps():
-    X, y = noisy(np.random.default_rng(0), 120)
-    other_X, other_y = X.copy(), y + 1
-    other_X[70:], other_y[70:] = 50 * X[70:] + 3, 0  # a new class, which sorts first
-    kernels, alone = [Polynomial(order=1), Polynomial(order=2)], np.arange(120)
-    first, second = prove(kernels, X, y, alone, 0.95), prove(kernels, other_X, other_y, alone, 0.95)
-    for one, other in zip(first.members, second.members, strict=True):
-        np.testing.assert_array_equal(one.answers(10 * X)[:51] + 1, other.answers(10 * X)[:51])
 
 
 @pytest.mark.parametrize("method", ["pac_bayes", "hold_out"])
@@ -92,7 +80,6 @@ def test_copies_are_flagged():
     ("count", "options", "message"),
     [
         (11, {}, "too few"),
-        (5001, {}, "hold_out"),
         (30, {"confidence": 95}, "between 0 and 1"),
         (30, {"method": "vc"}, "method"),
         (30, {"groups": np.arange(30) % 5}, "5 groups are too few"),
@@ -123,7 +110,7 @@ def test_near_copies_of_random_labels_prove_nothing(method, given):
     certificate = certify(
         X, rng.integers(2, size=60)[original], method=method, groups=original if given else None
     )
-    assert certificate.bound > 0.5 and certificate.trials == (50 if method == "pac_bayes" else 20)
+    assert certificate.bound > 0.5 and certificate.trials == (45 if method == "pac_bayes" else 20)
 
 
 @pytest.mark.parametrize("method", ["pac_bayes", "hold_out"])

@@ -8,7 +8,7 @@ __all__ = ['Choice', 'joined', 'comparison_sample', 'search']
 # %% ../../nbs/capacity/10_search.ipynb #f6addc6a
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -62,6 +62,7 @@ class Choice:
     learnt: Learnt  # the winner
     judged: np.ndarray  # a mask of its examples
     marks: Marks  # on those, of the last rows of the table
+    rows_of: Mapping[Kernel, np.ndarray] = field(default_factory=dict)  # Those rows, the best kernel's first
 
 
 def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -72,19 +73,22 @@ def _compare(
     grid: Grid, examples: Examples, ridges: Mapping[Kernel, float]
 ) -> tuple[Choice, dict[Kernel, float]]:
     "The best candidate; and the kernels from the best to the worst, each with its best ridge."
-    scores, capacities, tables, all_marks, bests = np.empty(0), np.empty(0), [], [], {}
+    scores, capacities = np.empty(0), np.empty(0)
+    tables, all_marks, bests, rows_of = [], [], {}, {}
     traces = progress(_traces(grid, examples, ridges), "kernels", total=len(grid.kernels))
     for kernel, trace in traces:
         earlier, own = len(scores), CRITERIA[grid.criterion].score(trace.table)
         scores, capacities = np.append(scores, own), np.append(capacities, trace.table["capacity"])
-        if (best := choose(scores, capacities)) >= earlier:
+        best, rows_of[kernel] = choose(scores, capacities), np.arange(earlier, len(scores))
+        if best >= earlier:
             row, winner, leader, column = best, kernel, trace, best - earlier
         bests[kernel] = own.min(), trace.table["gamma"][own.argmin()] * len(examples)
         tables.append(trace.table)
         all_marks.append(trace.marks)
     marks = all_marks[0] if len(all_marks) == 1 else Marks(*map(np.hstack, zip(*all_marks, strict=True)))
-    choice = Choice(joined(tables).assign(score=scores), row, leader.pick(column), leader.judged, marks)
     ranked = sorted(bests, key=lambda kernel: (kernel != winner, bests[kernel][0]))
+    table, rows_of = joined(tables).assign(score=scores), {kernel: rows_of[kernel] for kernel in ranked}
+    choice = Choice(table, row, leader.pick(column), leader.judged, marks, rows_of)
     return choice, {kernel: float(bests[kernel][1]) for kernel in ranked}
 
 # %% ../../nbs/capacity/10_search.ipynb #1250d89e
@@ -119,7 +123,7 @@ def _matrices(grid: Grid, kernel: Kernel, examples: Examples) -> tuple[int, int]
     return (_MATRICES + len(kernel.views)) * side**2, side
 
 
-def _check_memory(grid: Grid, examples: Examples) -> None:
+def check_memory(grid: Grid, examples: Examples) -> None:
     matrices, side = max(_matrices(grid, kernel, examples) for kernel in grid.kernels)
     inputs = _INPUT_COPIES * min(len(examples), max(side, grid.landmarks(examples))) * examples.X.width
     judged = min(len(examples), max(side, BUDGET.judged_in_primal))
@@ -169,7 +173,7 @@ def _rounds(grid: Grid, examples: Examples) -> Iterator[tuple[Examples, int]]:
 
 def search(grid: Grid, examples: Examples) -> Choice:
     "The candidate of `grid` with the lowest score."
-    _check_memory(grid, examples)
+    check_memory(grid, examples)
     tables, ridges = [], dict[Kernel, float]()
     for sample, kept in _rounds(grid, examples):
         trial, ridges = _compare(grid, sample, {})
@@ -177,4 +181,6 @@ def search(grid: Grid, examples: Examples) -> Choice:
         grid = replace(grid, kernels=dict.fromkeys(list(ridges)[:kept], ()))
         del trial
     final, _ = _compare(grid, examples, ridges)
-    return replace(final, table=joined([*tables, final.table]), row=sum(map(len, tables)) + final.row)
+    earlier = sum(map(len, tables))
+    rows_of = {kernel: earlier + rows for kernel, rows in final.rows_of.items()}
+    return replace(final, table=joined([*tables, final.table]), row=earlier + final.row, rows_of=rows_of)

@@ -23,10 +23,10 @@ from ..kernels._kernel import Kernel
 from ..labelling._learning_curves import sample_spectrum
 from ..pictures._embeddings import Network
 from ..pictures._preparation import Preparation, Wanted, prepare
-from ._candidates import checked, parts_for, plain_grid
+from ._candidates import PREQUENTIAL, checked, parts_for, plain_grid
 from ._fitted import Fitted, least_confidence, verdicts, warn_if_shifted
 from ._forecasting import forecast
-from ._training import prepared_for, train
+from ._training import prepared_for, train, train_with_bound
 from ..trust._assessment import class_report, group_report
 from ..trust._probabilities import probabilities
 from ..trust._suspects import DO_NOT_DELETE, label_ranking
@@ -38,12 +38,13 @@ def fitted_of(model: "_Results") -> Fitted:
     return model._fitted
 
 
-def _view(path: str, optional: bool = False) -> Any:
-    "An attribute that exists once the model is fitted, unless it is `optional` and None."
+def _view(path: str, needs: str = "") -> Any:
+    "An attribute that exists once the model is fitted. If it `needs` more than that, it may be missing."
 
     def get(model: "_Results") -> Any:
-        if (value := attrgetter(path)(fitted_of(model))) is None and optional:
-            raise AttributeError(f"This model has no {path.split('.')[-1]}.")
+        value = attrgetter(path)(fitted_of(model))
+        if value is None and needs:
+            raise AttributeError(f"This attribute needs a fit with {needs}.")
         return value
 
     return property(get)
@@ -56,7 +57,7 @@ class _Results:
     classes_ = _view("classes")
     image_shape_ = _view("preparation.image_shape")
     n_features_in_ = _view("preparation.n_features")
-    feature_names_in_ = _view("preparation.feature_names", optional=True)
+    feature_names_in_ = _view("preparation.feature_names", needs="named columns")
     path_ = _view("search.path")
     best_index_ = _view("search.best_index")
     best_params_ = _view("search.best_params")
@@ -66,7 +67,9 @@ class _Results:
     error_estimate_ = _view("error_estimate")
     error_interval_ = _view("error_interval")
     baseline_error_ = _view("baseline_error")
-    known_group_error_ = _view("evidence.error_within_groups", optional=True)
+    known_group_error_ = _view("evidence.error_within_groups", needs="groups")
+    risk_bound_ = _view("risk_bound", needs="criterion='prequential'")
+    final_risk_bound_ = _view("final_risk_bound", needs="criterion='prequential' and unlabelled pictures")
 
     @property
     def kernel_(self) -> str:
@@ -145,7 +148,7 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         beta: float | Sequence[float] | str = "auto",  # Smoothing width; 0 is none
         gamma: ArrayLike = "auto",  # Decay or pruning threshold, without units; 0 means 0+
         local: bool | Sequence[bool] | str = "auto",  # Local second-order units; the paper has none
-        criterion: str = "loo",  # Or "gcv", "vc" (practical bound), "guaranteed" (eq. 1)
+        criterion: str = "loo",  # Or "prequential" (a true bound), "gcv", "vc", "guaranteed" (eq. 1)
         image_shape: tuple[int, int] | None = None,  # For flattened images, or the frame of cropped ones
         *,
         compression: float | Sequence[float] | str = "auto",  # The c of (1 + c x.x')^order; the paper has 1
@@ -176,8 +179,10 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         network = self._fitted.preparation.embedding if hasattr(self, "_fitted") else None
         if isinstance(network, Network):
             given = replace(given, features=network.for_refit(self.features))
-        preparation, pictures = prepared_for(given, X)
-        self._fitted = train(given, preparation, pictures, y, sample_weight, groups, unlabelled)
+        if given.criterion == PREQUENTIAL:
+            self._fitted = train_with_bound(given, X, y, sample_weight, groups, unlabelled)
+        else:
+            self._fitted = train(given, *prepared_for(given, X), y, sample_weight, groups, unlabelled)
         return self
 
     def decision_function(self, X: Any) -> Any:

@@ -78,6 +78,8 @@ class Fitted:
     novelty: Novelty | None = None
     sample: Sample | None = None
     pool: PoolRecord | None = None
+    risk_bound: float | None = None  # of the randomised steps of the choice
+    final_risk_bound: float | None = None  # of this very classifier
 
     @property
     def n_rows(self) -> int:
