@@ -35,6 +35,7 @@ _OF_GREY_IMAGES = (
     "many_classes",
     "mnist",
     "one_picture",
+    "prequential",
 )
 
 

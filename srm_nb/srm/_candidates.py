@@ -127,6 +127,10 @@ class Given:
         return not (self.views or self.local or self.beta or self.order or self.compression)
 
     @property
+    def reads_local_units(self) -> bool:
+        return not self.local or any(self.local)
+
+    @property
     def named(self) -> list[Kernel]:
         return [kernel for kernel in self.views if kernel is not None]
 

@@ -39,8 +39,8 @@ from srm_nb.trust._certificate import (
 from srm_nb.trust._near_copies import find_near_copies
 
 # %% ../../nbs/srm/11_proving.ipynb #cb3c03b4
-def _independent_groups(examples: Examples, example_of_row: np.ndarray) -> np.ndarray:
-    copies = find_near_copies(examples)
+def _independent_groups(given: Given, examples: Examples, example_of_row: np.ndarray) -> np.ndarray:
+    copies = find_near_copies(examples, given.reads_local_units)
     if copies.doubtful:
         raise ValueError(
             "many images look like near copies of others, which would void the bound: give groups=, with one "
@@ -97,7 +97,7 @@ def random_order(given: Given, images: Images, y: ArrayLike, groups: ArrayLike |
     indices = None if groups is None else check_groups(groups, weights)[1]
     examples, example_of_row = distinct_examples(frames, labels, weights, groups=indices)
     if indices is None:
-        indices = _independent_groups(examples, example_of_row)
+        indices = _independent_groups(given, examples, example_of_row)
     count = len(np.unique(indices))
     if count < _FEWEST_PLACES:
         units = "examples" if count == len(frames) else "groups"
@@ -153,7 +153,7 @@ def prove(given: Given, examples: Examples, confidence: float) -> Proof:
     warm_up, _ = beginning(examples, sizes[0])
     expected = len(warm_up) * sizes[-1] // sizes[0]  # Even the sizes of later groups are not to be used
     grid = candidates(given, warm_up)
-    grid = replace(grid, criterion="loo", gammas=grid.gammas or list(_RIDGES / expected))
+    grid = replace(grid, criterion="loo", gammas=grid.gammas or (_RIDGES / expected).tolist())
     check_memory(grid, examples)
     choice = search(grid, warm_up)
 
@@ -175,7 +175,7 @@ def chosen_by(proof: Proof, examples: Examples, confidence: float) -> Choice:
     tried = proof.tried.assign(score=proof.bounds(confidence))
     best = tried.iloc[proof.best]
     own, grid = tried[tried["kernel"] == best["kernel"]], proof.grid
-    alone = replace(grid, gammas=[best["gamma"]])
+    alone = replace(grid, gammas=[float(best["gamma"])])
     if alone.suits_a_factor(best["kernel"], examples):  # The whole path would cost ten times as much
         own, grid = own.loc[[best.name]], alone
     trace = grid.learner(best["kernel"], examples).learn(examples, {})

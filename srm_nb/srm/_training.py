@@ -105,7 +105,7 @@ def taught(choice: Choice, given: Given, pool: Pool) -> Choice | None:
 # %% ../../nbs/srm/06_training.ipynb #fb6a771e
 def _grouped(given: Given, examples: Examples, has_pool: bool) -> Examples:
     "The examples, with the groups that their pictures show."
-    copies = find_near_copies(examples, local=True in (given.local or [True]))
+    copies = find_near_copies(examples, given.reads_local_units)
     examples = replace(examples, groups=copies.groups)
     if not copies.doubtful:
         return examples
@@ -249,7 +249,8 @@ def train(
     group_names, groups = (None, None) if groups is None else check_groups(groups, weights)
     examples, example_of_row = distinct_examples(pictures, labels, weights, seed, groups)
     preparation = with_scale_of(preparation, examples)
-    if groups is None:
+    proved_single = proof is not None and proof.trials.sizes[-1] == len(pictures)  # It has looked for copies
+    if groups is None and not proved_single:
         examples = _grouped(given, examples, has_pool=unlabelled is not None)
     _warn_of_thin_evidence(examples, classes, groups is not None)
     pool = None if unlabelled is None else take_pool(preparation, unlabelled, examples, seed)
