@@ -16,8 +16,12 @@ def run(data: Path | None) -> None:
     rows = []
     for count in 600, 2000:
         for search, parameters in SEARCHES.items():
-            models = (SRMClassifier(criterion=name).set_params(**parameters) for name in ("loo", "prequential"))
-            usual, own = (best_seconds(partial(model.fit, images[:count], labels[:count])) for model in models)
+            models = (
+                SRMClassifier(criterion=name).set_params(**parameters) for name in ("loo", "prequential")
+            )
+            usual, own = (
+                best_seconds(partial(model.fit, images[:count], labels[:count])) for model in models
+            )
             rows.append((search, count, usual, own, own / usual))
     columns = ["search", "examples", "leave_one_out_seconds", "prequential_seconds", "ratio"]
     record("prequential_speed", pd.DataFrame(rows, columns=columns))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.signal import find_peaks
 
 from srm_nb.experiments._figure_1 import figure_1_curves, figure_1_paths, plot_against_capacity, plot_figure_1
 from srm_nb.experiments._splits import write_figure, write_table
@@ -17,53 +18,61 @@ from srm_nb.experiments._table_1 import best_rows, laid_out, table_1, table_1_pa
 from srm_nb.io._digits import load_pen_digits
 
 # %% ../../nbs/experiments/04_guyon_claims.ipynb #f33a2754
-def _verdict(paper: float, ours: float, is_gain: bool) -> str:
-    if abs(ours - paper) <= paper / 4 or (is_gain and ours > paper):
-        return "yes"
-    return "weaker" if is_gain and ours >= 1.05 else "no"
+def _verdict(paper: float, ours: float, kind: str) -> str:
+    "A claim's `kind` is 'value', 'gain' or 'winner'."
+    if abs(ours - paper) <= paper / 4 or (kind == "gain" and ours > paper):
+        return "a tie" if kind == "winner" and ours > paper else "yes"
+    return "weaker" if kind == "gain" and ours >= 1.05 else "no"
 
 
 def _ratio(error: float, reference: float) -> float:
-    return error / reference if reference else np.inf if error else 1.0
+    if reference == 0:
+        return np.inf if error else 1.0
+    return error / reference
+
+
+def _of_figure(paths: pd.DataFrame, structure: str, pixels: int) -> dict[str, float]:
+    own = paths[paths["structure"] == structure]
+    best, by_eq_1, by_prequential = (
+        best_rows(own, score, []).mean(numeric_only=True)
+        for score in ["test_error", "guaranteed_risk", "prequential_bound"]
+    )
+    dips, _ = find_peaks(-figure_1_curves(own)["guaranteed_risk"], prominence=0.01)  # Of a point or more
+    return {
+        "capacity": best["capacity"] / (pixels + 1),
+        "error": best["test_error"],
+        "minima": len(dips),
+        "eq. 1": _ratio(by_eq_1["test_error"], best["test_error"]),
+        "prequential": _ratio(by_prequential["test_error"], best["test_error"]),
+    }
 
 
 def claims(figure_paths: pd.DataFrame, table_paths: pd.DataFrame, pixels: int) -> pd.DataFrame:
     "The paper's claims, each as a number beside ours."
-    best, bound = (
-        best_rows(figure_paths, score, ["structure"]).groupby("structure").mean(numeric_only=True)
-        for score in ["test_error", "guaranteed_risk"]
-    )
+    pca, decay = (_of_figure(figure_paths, structure, pixels) for structure in ["pca", "weight_decay"])
     table = table_1(table_paths).set_index(["gamma", "order", "beta"]).sort_index()
     tuned, raw = table.loc["best on test set", "test_error"], table.loc["0+", "test_error"]
-    missed = {
-        name: _ratio(bound.loc[name, "test_error"], best.loc[name, "test_error"]) for name in best.index
-    }
     capacity = table.loc[("best on test set", 2, tuned[2].idxmin()), "capacity"]
     rows = [
-        ("capacity at gamma* / nominal, PCA", 1 / 3, best.loc["pca", "capacity"] / (pixels + 1), False),
-        (
-            "capacity at gamma* / nominal, decay",
-            1 / 3,
-            best.loc["weight_decay", "capacity"] / (pixels + 1),
-            False,
-        ),
-        (
-            "PCA and decay are alike: ratio of errors",
-            1,
-            _ratio(*best["test_error"][["pca", "weight_decay"]]),
-            False,
-        ),
-        ("decay divides the error by", 2, _ratio(raw[1, 0], tuned[1, 0]), True),
-        ("smoothing then divides it by", 1.5, _ratio(tuned[1, 0], tuned[1].drop(0).min()), True),
-        ("order 2 then divides it by", 5, _ratio(tuned[1].min(), tuned[2].min()), True),
-        ("the best beta at order 1", 10, tuned[1].idxmin(), False),
-        ("no decay, order 1: worst beta's error / best's", 1, _ratio(raw[1].max(), raw[1].min()), False),
-        ("no decay, order 2: worst beta's error / best's", 1, _ratio(raw[2].max(), raw[2].min()), False),
-        ("error at the bound's minimum / lowest, PCA", 1, missed["pca"], False),
-        ("error at the bound's minimum / lowest, decay", 1, missed["weight_decay"], False),
-        (f"h' of the best order 2, of {(pixels + 1) ** 2:,} weights", 196, capacity, False),
+        ("capacity at gamma* / nominal, PCA", 1 / 3, pca["capacity"], "value"),
+        ("capacity at gamma* / nominal, decay", 1 / 3, decay["capacity"], "value"),
+        ("PCA and decay are alike: ratio of errors", 1, _ratio(pca["error"], decay["error"]), "value"),
+        ("decay divides the error by", 2, _ratio(raw[1, 0], tuned[1, 0]), "gain"),
+        ("smoothing then divides it by", 1.5, _ratio(tuned[1, 0], tuned[1].drop(0).min()), "gain"),
+        ("order 2 then divides it by", 5, _ratio(tuned[1].min(), tuned[2].min()), "gain"),
+        ("at order 2, decay divides it by", 3.3 / 1.5, _ratio(raw[2, 0], tuned[2, 0]), "gain"),
+        ("order 1: error at beta 10 / best beta's", 1, _ratio(tuned[1, 10], tuned[1].min()), "winner"),
+        ("no decay, order 1: worst beta's error / best's", 1, _ratio(raw[1].max(), raw[1].min()), "value"),
+        ("no decay, order 2: worst beta's error / best's", 1, _ratio(raw[2].max(), raw[2].min()), "value"),
+        ("minima of eq. 1, PCA", 1, pca["minima"], "value"),
+        ("minima of eq. 1, decay", 1, decay["minima"], "value"),
+        ("error at the least eq. 1 / lowest, PCA", 1, pca["eq. 1"], "value"),
+        ("error at the least eq. 1 / lowest, decay", 1, decay["eq. 1"], "value"),
+        ("error at the least prequential bound / lowest, PCA", 1, pca["prequential"], "value"),
+        ("error at the least prequential bound / lowest, decay", 1, decay["prequential"], "value"),
+        (f"h' of the best order 2, of {(pixels + 1) ** 2:,} weights", 196, capacity, "value"),
     ]
-    judged = [(claim, paper, ours, _verdict(paper, ours, is_gain)) for claim, paper, ours, is_gain in rows]
+    judged = [(claim, paper, ours, _verdict(paper, ours, kind)) for claim, paper, ours, kind in rows]
     return pd.DataFrame(judged, columns=["claim", "paper", "measured", "holds"])
 
 # %% ../../nbs/experiments/04_guyon_claims.ipynb #499f816d
