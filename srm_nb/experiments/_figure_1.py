@@ -8,17 +8,21 @@ __all__ = ['PANELS', 'FACTORS', 'figure_1_paths', 'figure_1_curves', 'plot_figur
 
 # %% ../../nbs/experiments/02_figure_1.ipynb #0661efd0
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from srm_nb._style import BLUE, GREEN, GREY, ORANGE, subplots
+from srm_nb._style import BLUE, GREEN, GREY, ORANGE, RED, subplots
 from srm_nb.capacity._criteria import guaranteed_risk
+from srm_nb.capacity._examples import Examples
 from srm_nb.capacity._spectrum import Moments, class_targets, primal_spectrum
 from srm_nb.capacity._structures import Setting, removed_fractions
 from srm_nb.experiments._splits import over_splits, split, tested_paths
+from srm_nb.kernels._kernel import Polynomial
+from srm_nb.trust._certificate import prequential_bound, run_trials
 
 # %% ../../nbs/experiments/02_figure_1.ipynb #f4beea60
 PANELS = {
@@ -29,37 +33,51 @@ PANELS = {
 }
 
 
-def figure_1_paths(images: np.ndarray, labels: np.ndarray, splits: int = 20) -> pd.DataFrame:
-    "A row for each split, structure and gamma."
+def _bounded_path(images: np.ndarray, labels: np.ndarray, seed: int) -> pd.DataFrame:
     gammas = [0, *np.logspace(-6, 1, 71)]
     parameters = {"structure": list(PANELS), "order": 1, "beta": 0, "local": False, "gamma": gammas}
-    paths = over_splits(partial(tested_paths, images, labels, parameters), splits)
-    return paths.assign(guaranteed_risk=guaranteed_risk(paths))
+    path, (train, _) = tested_paths(images, labels, parameters, seed), split(labels, seed)
+    classes, indices = np.unique(labels[train], return_inverse=True)
+    examples = replace(Examples.in_order(images[train], indices, len(classes)), groups=np.arange(len(train)))
+    trials = run_trials({Polynomial(): list(map(Setting, path["structure"], path["gamma"]))}, examples)
+    bounds = prequential_bound(trials.mistakes, np.log(len(gammas)), trials.count, rate=0.5, confidence=0.95)
+    return path.assign(guaranteed_risk=guaranteed_risk(path), prequential_bound=bounds)
+
+
+def figure_1_paths(images: np.ndarray, labels: np.ndarray, splits: int = 20) -> pd.DataFrame:
+    "A row for each split, structure and gamma."
+    return over_splits(partial(_bounded_path, images, labels), splits)
 
 
 def figure_1_curves(paths: pd.DataFrame) -> pd.DataFrame:
     "The means over the splits."
-    columns = ["capacity", "train_error", "test_error", "guaranteed_risk"]
+    columns = ["capacity", "train_error", "test_error", "guaranteed_risk", "prequential_bound"]
     return paths.groupby(["structure", "gamma"], as_index=False)[columns].mean()
 
 # %% ../../nbs/experiments/02_figure_1.ipynb #b779f66b
+_BOUNDS = [("guaranteed_risk", "-.s", GREEN, "eq. 1"), ("prequential_bound", ":o", RED, "prequential bound")]
+
+
 def plot_figure_1(curves: pd.DataFrame) -> Figure:
     "Errors above and capacity below, against gamma, for each structure."
-    figure, axes = subplots(2, len(PANELS), size=(10, 5), sharex="col", sharey="row", height_ratios=[2, 1])
+    figure, axes = subplots(2, len(PANELS), size=(10, 5.5), sharex="col", sharey="row", height_ratios=[5, 2])
     for (structure, title), (top, bottom) in zip(PANELS.items(), axes.T, strict=True):
         curve = curves[(curves["structure"] == structure) & (curves["gamma"] > 0) & (curves["capacity"] > 0)]
         log_gamma, best = np.log10(curve["gamma"]), curve["test_error"].idxmin()
         top.plot(log_gamma, 100 * curve["test_error"], color=BLUE, label="test error")
         top.plot(log_gamma, 100 * curve["train_error"], "--", color=ORANGE, label="training error")
-        top.plot(log_gamma, 10 * curve["guaranteed_risk"], "-.", color=GREEN, label="guaranteed risk / 10")
+        for column, style, colour, label in _BOUNDS:
+            least = [int(curve[column].argmin())]
+            top.plot(log_gamma, 100 * curve[column], style, color=colour, markevery=least, label=label)
         bottom.plot(log_gamma, curve["capacity"], color="black")
         for ax in (top, bottom):
-            ax.axvline(log_gamma[best], color=GREY, linestyle=":", label="γ*, lowest test error")
-        top.set(title=title, ylim=(0, 50))
+            ax.axvline(log_gamma[best], color=GREY, linewidth=0.8, label="γ*, lowest test error")
+        top.set(title=title, yscale="log", ylim=(0.7, 700))
+        top.set_yticks([1, 3, 10, 30, 100, 300], ["1", "3", "10", "30", "100", "300"])
         bottom.set_xlabel("$\\log_{10} \\gamma$")
     axes[0, 0].set_ylabel("error, %")
     axes[1, 0].set_ylabel("capacity $h'$")
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False)
     return figure
 
 # %% ../../nbs/experiments/02_figure_1.ipynb #83da7f0d
