@@ -95,7 +95,8 @@ def plot_path(
 
     _draw_paths(scores, paths, "score")
     _star(scores, best["capacity"], best["score"])
-    scores.set_ylabel(CRITERIA[search.criterion].title if search.criterion in CRITERIA else "score")
+    criterion = search.criterion
+    scores.set_ylabel(CRITERIA[criterion].title if criterion in CRITERIA else f"{criterion} score")
     if 0 < best["score"] < np.inf:  # Some criteria grow without bound
         scores.set_ylim(0, min(scores.get_ylim()[1], 8 * best["score"]))
 

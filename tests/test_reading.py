@@ -80,12 +80,9 @@ def test_tables_as_people_save_them(read, kind):
     check(read(SAVED[kind]), NAMES)
 
 
-@pytest.mark.parametrize(
-    "note", ["Total" + ",1" * 16, "Checked on Monday", "Sum,,3.5"], ids=["total", "note", "part"]
-)
-def test_notes_under_a_table_are_skipped_aloud(read, note):
+def test_a_note_under_a_table_is_skipped_aloud(read):
     with pytest.warns(UserWarning, match="line 15: skipped"):
-        check(read(f"{CLEAN}\n{note}\n"), NAMES)
+        check(read(f"{CLEAN}\nChecked on Monday\n"), NAMES)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +99,10 @@ def test_notes_under_a_table_are_skipped_aloud(read, note):
         (with_line(5, ",1" * 16), "line 5: the label is empty"),
         (with_line(5, '"a' + ",1" * 16), "line 5: a quote"),
         (CLEAN + "Gesamt," + ",".join(map(str, FLAT.sum(axis=0))), "line 14: is the total"),
+        (CLEAN + "Total" + ",1" * 16, "line 14: is the total .* Remove it"),
+        ("".join(f",{line}\n" for line in [*LINES, "Average" + ",1" * 16]), "line 14: is the total"),
+        (CLEAN + "Sum,,3.5", "line 14: is cut short.*remove it"),
+        (TABLE.rename(columns={"label": "sign"}).assign(pen=[*"abcdefghijkl"]).to_csv(), "'sign' or 'pen'"),
         (CLEAN + "\0\0\0", "line 14: holds a zero byte"),
         (CLEAN.encode("utf-16"), "encoding="),
         (gzip.compress(CLEAN.encode()), r"\.gz, \.bz2 or \.xz if compressed"),
@@ -135,6 +136,14 @@ def test_row_numbers_without_a_header_are_neither_pixels_nor_labels(read, digits
     oblong = images[:, :, :15].reshape(200, -1)
     filtered = pd.DataFrame(np.c_[oblong, labels], index=np.arange(0, 2000, 10))
     check(read(filtered.to_csv(header=False), label="last"), labels, oblong)
+
+
+def test_names_of_rows_without_a_header_are_no_labels(read):
+    names, classes = [f"s{k}" for k in range(12)], [f"c{k}" for k in range(12)]
+    check(read(TABLE.set_axis(names).to_csv(header=False)), NAMES)
+    check(read(PIXELS.assign(y=DIGITS).set_axis(names).to_csv(header=False), label="last"), DIGITS)
+    for label in None, "last":  # One image of each class, behind the row numbers
+        check(read(PIXELS.assign(y=classes).to_csv(header=False), label=label), classes)
 
 
 def test_a_misspelt_label_is_kept_with_a_warning(read):
