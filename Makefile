@@ -5,13 +5,19 @@ LOWEST_EXTRAS ?= dask,label,sheets,pretrained
 LOWEST_TESTS ?= classifier cli dask layouts models networks page plots reading sheets
 NEW_ENOUGH := import sys; sys.version_info >= (3, 11) or sys.exit("srm_nb needs Python 3.11 or later, not %d.%d. Name one, as in: make run PYTHON=python3.11" % sys.version_info[:2])
 
-.PHONY: run test test-pretrained test-lowest lint export outputs readme docs bench
+.PHONY: run course test test-wheel test-pretrained test-lowest lint export outputs readme docs bench
 
 run: .venv/installed  ## Reproduce both papers into results/
 	$(BIN)/srm-nb reproduce all --out results
 
+course: .venv/installed-book  ## Open the course in JupyterLab, on copies in course/
+	$(BIN)/srm-nb course
+
 test: .venv/installed-dev  ## Execute the notebooks, check the export, run tests/
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+test-wheel: .venv/installed-dev  ## Run some pages from a wheel with the extra book alone; ALL=1 runs them all
+	OMP_NUM_THREADS=1 $(BIN)/python scripts/check_wheel.py $(if $(ALL),--all)
 
 test-pretrained: .venv/installed-dev .venv/installed-pretrained  ## The tests that download DINOv2
 	SRM_NB_DOWNLOAD=1 $(BIN)/pytest tests/test_networks.py tests/test_models.py -k network

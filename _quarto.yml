@@ -9,7 +9,7 @@ format:
     theme: default
     html-math-method: mathml
     css: site/styles.css
-    include-after-body: [site/search.html, site/fit.html]
+    include-after-body: site/fit.html
     filters: [site/filter.lua]
     highlight-style: a11y
     toc: true

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,20 +10,25 @@ from pathlib import Path
 
 from plotly.offline import get_plotlyjs
 from site_report import write_report
-from site_search import write_index
 
+from book_pages import SOURCE, lectures
 from run_notebooks import NOTEBOOKS, ROOT
+from site_course import address, navigation
+from site_downloads import DOWNLOADS, build_wheel, write_download
 from site_pages import PLOTLY_JS, write_page
 from site_reference import reference_links
 
-SOURCE, STAGE, SITE = ROOT / "nbs", ROOT / "_proc", ROOT / "_docs"
+STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
 # From Pandoc's MathML, Chromium draws a flattened hat, and a prime and a star that are raised twice.
-GLYPHS = {
-    '<mo accent="true">\u0302</mo>': '<mo accent="true" stretchy="false">\u02c6</mo>',
+REPLACEMENTS = {
+    '<mo accent="true">\u0302</mo>': '<mo accent="true" stretchy="false" class="hat">\u02c6</mo>',
     "<mo>′</mo>": '<mi class="prime">′</mi>',
     "<mo>″</mo>": '<mi class="prime">″</mi>',
     "<mo>*</mo>": "<mo>∗</mo>",
+    # Quarto takes any link to a notebook for a link to a page.
+    "<a data-download=": "<a download href=",
 }
+QUARTOS_NAVIGATION = re.compile(r'<nav class="page-navigation">.*?</nav>', re.DOTALL)
 NO_QUARTO = """The site needs Quarto. Get it from https://quarto.org/docs/get-started/, or from conda-forge:
 
     micromamba create -y -p "$PWD/.venv/quarto" -c conda-forge quarto
@@ -30,10 +36,12 @@ NO_QUARTO = """The site needs Quarto. Get it from https://quarto.org/docs/get-st
 """
 
 
-def _mend_glyphs(page: Path) -> None:
+def _finish(page: Path, neighbours: str | None) -> None:
     html = page.read_text("utf-8")
-    for written, wanted in GLYPHS.items():
+    for written, wanted in REPLACEMENTS.items():
         html = html.replace(written, wanted)
+    if neighbours:
+        html = QUARTOS_NAVIGATION.sub(lambda _: neighbours, html)
     page.write_text(html, "utf-8")
 
 
@@ -45,21 +53,22 @@ def build_site(notebooks: list[Path]) -> None:
     shutil.copytree(SOURCE, STAGE, ignore=shutil.ignore_patterns("*.ipynb", ".*"), dirs_exist_ok=True)
     shutil.copy(ROOT / "_quarto.yml", STAGE)  # In a clone without symlinks, the one in nbs/ is only a path
     write_report(STAGE / "site" / "report.html")
-    links = reference_links()
+    links, course = reference_links(), lectures()
     for notebook in NOTEBOOKS:
         page = notebook.relative_to(SOURCE)
-        write_page(notebook, STAGE / page, page, links)
+        write_page(notebook, STAGE / page, page, links, course)
+        write_download(notebook, SITE / DOWNLOADS / page)
+    build_wheel(SITE)
     for target in [notebook.resolve().relative_to(SOURCE) for notebook in notebooks] or [Path()]:
         subprocess.run(["quarto", "render", target], cwd=STAGE, check=True)
     shutil.copytree(STAGE / SITE.name, SITE, dirs_exist_ok=True)
     (SITE / PLOTLY_JS).write_text(get_plotlyjs(), "utf-8")
+    neighbours = {SITE / address(notebook): navigation(notebook, course) for notebook in NOTEBOOKS}
     for page in SITE.rglob("*.html"):
-        _mend_glyphs(page)
+        _finish(page, neighbours.get(page))
     if repository := os.environ.get("GITHUB_REPOSITORY"):  # Only the host knows where the project lives
-        front, address = SITE / "index.html", f"{os.environ['GITHUB_SERVER_URL']}/{repository}"
-        front.write_text(front.read_text("utf-8").replace("THIS_REPOSITORY", address), "utf-8")
-    write_index(SITE)
-    (SITE / "search.json").unlink()  # Quarto's index, which nbs/site/search.html does not read
+        front, home = SITE / "index.html", f"{os.environ['GITHUB_SERVER_URL']}/{repository}"
+        front.write_text(front.read_text("utf-8").replace("THIS_REPOSITORY", home), "utf-8")
 
 
 if __name__ == "__main__":

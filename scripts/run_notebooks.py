@@ -29,7 +29,7 @@ def run_notebook(path: Path, quick: bool = False, save: bool = False) -> None:
             if cell.cell_type == "code":
                 # Standard error holds progress bars and the paths of this machine.
                 cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-        clean_nb(notebook)
+        clean_nb(notebook, allowed_cell_metadata_keys=["jupyter", "cellView"])  # These fold a cell
         nbformat.write(nbformat.from_dict(notebook), path)
 
 

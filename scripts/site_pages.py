@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import plotly.io
-from fastcore.nbio import read_nb, write_nb
+from fastcore.nbio import mk_cell, read_nb, write_nb
 from nbdev.frontmatter import FrontmatterProc
 from nbdev.process import NBProcessor
 from nbdev.processors import populate_language, rm_export, strip_ansi
 
+from book_pages import INSTALL, SOLUTION, SOLUTION_CODE, Lecture
+from site_course import opening
 from site_reference import HEADING, entry
 
 PLOTLY_JS = "site_libs/plotly.min.js"
@@ -21,6 +23,7 @@ AXIS_MARGIN = 75  # pixels
 PLOTLY_OUTPUT = "application/vnd.plotly.v1+json"
 LONGEST_OPEN_DEFINITION = 32  # lines
 LONGEST_OPEN_FIGURE = 4
+SOLUTION_CALLOUT = r'::: {.callout-tip collapse="true" title="Solution"}\n\1\n:::'
 # Here the imports are part of what the reader is shown how to type.
 PARTS_WITH_IMPORTS = ("index.ipynb", "guide", "reference")
 
@@ -47,7 +50,13 @@ def _lay_out_code(cell: Any, part: str) -> None:
     lines = sum(not line.startswith("#|") for line in cell.source.splitlines())
     # An experiment is read for its results.
     shows_code = part != "experiments"
-    if statements and all(map(_is_import, statements)) and part not in PARTS_WITH_IMPORTS:
+    if cell.source == INSTALL:
+        cell.source = None
+    elif cell.source.startswith(SOLUTION_CODE):
+        cell.source = cell.source.removeprefix(SOLUTION_CODE)
+        cell.metadata.clear()
+        _fold(cell, "Solution in code", is_open=False)
+    elif statements and all(map(_is_import, statements)) and part not in PARTS_WITH_IMPORTS:
         cell.source = None
     elif directives.keys() & {"export", "exporti"}:
         names = _defined_names(statements)
@@ -107,7 +116,7 @@ def _link_public_names(text: str, links: dict[str, str], top: str) -> str:
     return re.sub(r"^```.*?^```|^#[^\n]*|\[[^\]]*\]\(|`(\w+)`", link, text, flags=re.MULTILINE | re.DOTALL)
 
 
-def write_page(source: Path, target: Path, page: Path, links: dict[str, str]) -> None:
+def write_page(source: Path, target: Path, page: Path, links: dict[str, str], course: list[Lecture]) -> None:
     """Turn the notebook `source` into Quarto's input for `page`, a path from the top of the site."""
     top = "../" * (len(page.parts) - 1)
 
@@ -115,13 +124,15 @@ def write_page(source: Path, target: Path, page: Path, links: dict[str, str]) ->
         if cell.cell_type == "markdown":
             if page.parts[0] == "reference":
                 cell.source = HEADING.sub(lambda match: f"{match[0]}\n\n{entry(match[1])}", cell.source)
-            cell.source = _link_public_names(cell.source, links, top)
+            cell.source = _link_public_names(SOLUTION.sub(SOLUTION_CALLOUT, cell.source), links, top)
         elif cell.cell_type == "code":
             _embed_outputs(cell, top)
             _lay_out_code(cell, page.parts[0])
 
     steps = [FrontmatterProc, populate_language, lay_out, rm_export, strip_ansi]
     notebook = read_nb(source)
+    has_code = any(cell.cell_type == "code" for cell in notebook.cells)
     NBProcessor(nb=notebook, procs=steps, rm_directives="quarto").process()
+    notebook.cells.insert(1, mk_cell(opening(page, course, top, has_code), "markdown"))
     target.parent.mkdir(parents=True, exist_ok=True)
     write_nb(notebook, target)

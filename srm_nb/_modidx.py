@@ -3,6 +3,7 @@
 d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_url': '', 'lib_path': 'srm_nb'},
   'syms': { 'srm_nb.cli': { 'srm_nb.cli._command': ('app/cli.html#_command', 'srm_nb/cli.py'),
                             'srm_nb.cli._confidence': ('app/cli.html#_confidence', 'srm_nb/cli.py'),
+                            'srm_nb.cli._course': ('app/cli.html#_course', 'srm_nb/cli.py'),
                             'srm_nb.cli._evaluate': ('app/cli.html#_evaluate', 'srm_nb/cli.py'),
                             'srm_nb.cli._fit': ('app/cli.html#_fit', 'srm_nb/cli.py'),
                             'srm_nb.cli._input': ('app/cli.html#_input', 'srm_nb/cli.py'),

@@ -407,3 +407,17 @@ def _reproduce(options: SimpleNamespace) -> Sequence[str]:
         _stepwise.reproduce(options.out)
     say(f"Wrote tables and figures to {options.out}")
     return refused
+
+# %% ../nbs/app/03_cli.ipynb #c9dfcf3e
+@_command(
+    "Open the course in JupyterLab.",
+    "It works on copies of the pages, and never replaces one that is there.",
+    _option("--out DIR", "for your copies (default: course)", _output, default="course"),
+    _option("--port N", "to listen on (default: 8888, or the next free one)", int, default=8888),
+    _option("--no-browser", "only print the address"),
+)
+def _course(options: SimpleNamespace) -> Sequence[str]:
+    from srm_nb._book import open_course
+
+    open_course(options.out, options.port, browser=not options.no_browser)
+    return []

@@ -34,7 +34,9 @@ def test_each_command_has_an_entry_and_an_example(capsys):
     assert "fit" in commands
     for command in commands:
         assert any(f'usage("{command}")' in cell.source for cell in CELLS)
-        assert any(f'shell("srm-nb {command} ' in cell.source for cell in CELLS)
+        # The course's example starts a server, so it is shown and not run.
+        example = "```sh\nsrm-nb course" if command == "course" else f'shell("srm-nb {command} '
+        assert any(example in cell.source for cell in CELLS)
 
 
 def test_the_sidebar_lists_each_notebook_once():

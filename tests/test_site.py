@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from nbformat import v4
 
+from book_pages import FOLDED, INSTALL, SOLUTION_CODE
 from check_site import faults
 from make_readme import INDEX, PICTURE, README, readme
 from run_notebooks import NOTEBOOKS, ROOT, run_notebook
@@ -80,8 +81,9 @@ def test_a_page_shows_definitions_and_needs_no_network(tmp_path):
         ),
     ]
     nbformat.write(v4.new_notebook(cells=cells), tmp_path / "in.ipynb")
-    write_page(tmp_path / "in.ipynb", tmp_path / "out.ipynb", Path("srm/in.ipynb"), {"smooth": "r.ipynb#s"})
-    _, prose, shown, folded, example = nbformat.read(tmp_path / "out.ipynb", as_version=4).cells
+    links = {"smooth": "r.ipynb#s"}
+    write_page(tmp_path / "in.ipynb", tmp_path / "out.ipynb", Path("srm/in.ipynb"), links, [])
+    _, _, prose, shown, folded, example = nbformat.read(tmp_path / "out.ipynb", as_version=4).cells
     assert prose.source == "## `smooth`\n\n[`smooth`](../r.ipynb#s), [`smooth`](x.ipynb) and `other`"
     assert "code-fold: show" in shown.source and shown.source.endswith("def shown(): ...")
     assert "code-fold: true" in folded.source and folded.source.endswith("_FOLDED = 1")
@@ -123,3 +125,18 @@ def test_headline_figures_are_the_stored_benchmarks(tmp_path):
     nbformat.write(notebook, copy)
     run_notebook(copy, save=True)
     assert markdown_outputs(copy) == markdown_outputs(INDEX) != [], "run `make readme`"
+
+
+def test_the_site_hides_the_install_cell_and_folds_solutions(tmp_path):
+    cells = [
+        v4.new_markdown_cell("# Title\n\n> One line."),
+        v4.new_code_cell(INSTALL, metadata=FOLDED),
+        v4.new_markdown_cell("<details>\n<summary>Solution</summary>\n\nIt is $x$.\n\n</details>"),
+        v4.new_code_cell(f"{SOLUTION_CODE}assert x", metadata=FOLDED),
+    ]
+    nbformat.write(v4.new_notebook(cells=cells), tmp_path / "in.ipynb")
+    write_page(tmp_path / "in.ipynb", tmp_path / "out.ipynb", Path("srm/in.ipynb"), {}, [])
+    _, links, prose, code = nbformat.read(tmp_path / "out.ipynb", as_version=4).cells
+    assert 'download="../notebooks/srm/in.ipynb"' in links.source
+    assert prose.source == '::: {.callout-tip collapse="true" title="Solution"}\nIt is $x$.\n:::'
+    assert code.source == '#| code-fold: true\n#| code-summary: "Solution in code"\nassert x'

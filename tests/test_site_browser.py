@@ -1,15 +1,14 @@
-import json
 import shutil
 import subprocess
 import sys
 
 import nbformat
+import pandas as pd
 import pytest
 from check_layout import MEASURE, WIDTHS, layout_faults
 from PIL import Image
 from plotly.offline import get_plotlyjs
 from site_browser import NO_BROWSER, browser_tab, find_browser, open_page
-from site_search import write_index
 
 from run_notebooks import ROOT
 from site_pages import PLOTLY_JS, PLOTLY_OUTPUT, _plotly_html
@@ -131,33 +130,14 @@ def test_each_slider_answers_the_keyboard(tab, tmp_path, name):
         assert tab.evaluate(drawn) != before
 
 
-@pytest.mark.parametrize(
-    ("query", "found"),
-    [
-        ("confidence interval", ["trust/a.html#the-interval"]),
-        ("how to install", ["index.html#install"]),
-        ("replica equations", ["stepwise/a.html#solving"]),
-        ("save_model", ["reference/a.html#save_model", "io/a.html#save_model"]),
-        ("secret", []),
-        ("(", []),
-    ],
-)
-def test_search_finds_prose_and_puts_the_reference_first(tab, tmp_path, query, found):
-    for name, title, heading, text in [
-        ("index", "Front", "Install", "Use pip."),
-        ("trust/a", "Estimates", "The interval", "It covers 95%."),
-        ("stepwise/a", "Replica theory", "Solving", "One equation."),
-        ("io/a", "Files", "save_model", '<pre class="sourceCode"><code>secret = 1</code></pre>'),
-        ("reference/a", "Files", "save_model", "<math><annotation>secret</annotation></math>"),
-    ]:
-        section = f'<section id="{heading.lower().replace(" ", "-")}"><h2>{heading}</h2>{text}</section>'
-        (path := tmp_path / f"{name}.html").parent.mkdir(exist_ok=True)
-        path.write_text(f"<p>secret</p><main><h1>{title}</h1>{section}</main><p>secret</p>")
-    (tmp_path / "site_libs").mkdir()
-    write_index(tmp_path)
-    script = "<script>offsetURL = path => path</script>" + (PARTS / "search.html").read_text("utf-8")
-    open_page(tab, page_with(tmp_path, "", script), 1280)
-    results = tab.evaluate(
-        f"readSearchData().then(index => fuseSearch({json.dumps(query)}, index, {{limit: 9}}))"
-    )
-    assert [result["href"] for result in results] == found
+def test_the_names_of_a_row_do_not_cover_each_other_when_it_is_swiped(tab, tmp_path):
+    names = pd.MultiIndex.from_product([["pen", "thick"], ["a", "b"]])
+    html = pd.DataFrame(0.123456, names, range(30)).to_html(classes="table")
+    open_page(tab, styled(tmp_path, html), 390)
+    edges = """() => {
+        document.querySelector(".wide").scrollLeft = 200;
+        const boxes = [...document.querySelectorAll("tbody th")].map(name => name.getBoundingClientRect());
+        return boxes.map(box => [box.left, box.right]);
+    }"""
+    outer, inner, below, *_ = tab.evaluate(edges)
+    assert 0 <= outer[0] < outer[1] <= inner[0] + 1 and below == inner

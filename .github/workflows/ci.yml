@@ -23,6 +23,10 @@ jobs:
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _docs
+      - uses: actions/upload-artifact@v4
+        with:
+          name: notebooks
+          path: _docs/notebooks
 
   lowest-versions:
     runs-on: ubuntu-latest
@@ -73,3 +77,24 @@ jobs:
     steps:
       - id: deploy
         uses: actions/deploy-pages@v5
+
+  # Colab opens only what is in a repository. The site's copies know the address of the site's wheel.
+  colab:
+    needs: publish
+    runs-on: ubuntu-latest
+    concurrency: colab
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: notebooks
+      - name: Replace the branch "notebooks"
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh auth setup-git
+          git init --initial-branch notebooks
+          git add .
+          git -c user.name=github-actions -c user.email=github-actions@users.noreply.github.com commit -m "The pages of $GITHUB_SHA"
+          git push --force "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" notebooks

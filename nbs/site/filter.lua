@@ -7,6 +7,12 @@ function Figure(figure)
   end })
 end
 
+-- MathML would set a space after the comma in 66{,}049.
+function Math(math)
+  math.text = math.text:gsub("(%d+){,}(%d%d%d)", "\\text{%1,%2}")
+  return math
+end
+
 -- A long name in a heading may break after a dot or an underscore, here and in the table of contents.
 function Header(header)
   return header:walk({ Str = function(word)
