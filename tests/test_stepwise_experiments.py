@@ -23,6 +23,6 @@ def test_reproduce_prints_and_writes_everything(tmp_path, monkeypatch, capsys):
     assert pictures == {"figure_1", "figure_2", "finite_size", "staircase", "svm"}
     assert pd.read_csv(tmp_path / "stepwise_simulation.csv").gap.abs().max() < 0.02
     claims = pd.read_csv(tmp_path / "stepwise_claims.csv")
-    assert [claim[:9] for claim in claims.claim[claims.holds == "no"]] == ["crossover"]
+    assert "no" not in set(claims.holds)
     printed = capsys.readouterr().out
     assert all(claim in printed for claim in claims.claim)

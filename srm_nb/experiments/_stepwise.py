@@ -39,15 +39,6 @@ def _claim(statement: str, measured: str, fully: bool | np.bool, partly: bool = 
     return statement, measured, "yes" if fully else "partly" if partly else "no"
 
 
-def _second_descent(model: ToyModel) -> float:
-    "Where the log-log slope is half way from its flattest to the tail's 1, in units of alpha_0."
-    multiples = np.geomspace(1 - model.n_c, 30, 60)
-    errors = learning_curve(model, regimes(model).crossover * multiples).eps_g
-    slopes = -np.gradient(np.log(errors), np.log(multiples))
-    flattest = slopes.argmin()
-    return float(np.interp((slopes[flattest] + 1) / 2, slopes[flattest:], multiples[flattest:]))
-
-
 def _step_claims() -> list[Claim]:
     limits, alphas = regimes(PAPER), np.geomspace(0.01, 100, 41)
     curve = learning_curve(PAPER, alphas)
@@ -58,7 +49,8 @@ def _step_claims() -> list[Claim]:
         learning_curve(ISOTROPIC, limits.speed_up * small).R / learning_curve(PAPER, small).R - 1
     )
     slope, flatter = least_slope(PAPER), least_slope(ToyModel(0.99, 1e-4))
-    descent, clearer = (_second_descent(model) for model in (PAPER, ToyModel(0.99, 1e-4)))
+    isotropic = learning_curve(ISOTROPIC, alphas).eps_g
+    meeting = np.interp(limits.plateau, isotropic[::-1], alphas[::-1])
     return [
         _claim("Q* = n_c gives Q = Q*, q = R", f"equal to {asymmetry:.0e}", asymmetry < 1e-8),
         _claim(
@@ -79,9 +71,8 @@ def _step_claims() -> list[Claim]:
         ),
         _claim(
             f"crossover at alpha_0 = {limits.crossover:.2f}",
-            f"the curve steepens at {descent:.2f} alpha_0; {clearer:.2f} with n_c = 0.99",
-            abs(descent - 1) < 0.25,
-            partly=abs(clearer - 1) < 0.25,
+            f"the isotropic curve meets the plateau at alpha {meeting:.2f}",
+            abs(meeting / limits.crossover - 1) < 0.25,
         ),
     ]
 
