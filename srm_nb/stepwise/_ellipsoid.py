@@ -19,8 +19,8 @@ from ..engine._messages import progress
 def _cut_moments(z: float) -> tuple[float, float]:
     if z < -30:
         return -1 / z + 2 / z**3, 1 / z**2 - 6 / z**4
-    g = math.sqrt(2 / math.pi) * math.exp(-z * z / 2) / math.erfc(-z / math.sqrt(2))
-    return z + g, 1 - g * (z + g)
+    psi = math.sqrt(2 / math.pi) * math.exp(-z * z / 2) / math.erfc(-z / math.sqrt(2))
+    return z + psi, 1 - psi * (z + psi)
 
 # %% ../../nbs/stepwise/04_ellipsoid.ipynb #2030807a
 _LEAST_WIDTH = 1e-11

@@ -6,6 +6,8 @@
 __all__ = ['max_margin_curve', 'bayes_point_curve']
 
 # %% ../../nbs/stepwise/09_max_margin.ipynb #5389f12e
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -15,48 +17,70 @@ from ..engine._messages import progress
 from ._model import BlockModel, blocks, check_alphas
 from ._replica import half_line_rule, solve_conjugates, solve_saddle
 
-# %% ../../nbs/stepwise/09_max_margin.ipynb #aa441276
-_NODES, _WEIGHTS = half_line_rule()
+# %% ../../nbs/stepwise/09_max_margin.ipynb #51d7897a
+@dataclass(frozen=True)
+class _Student:
+    "The order parameters that follow from $V$, $\\hat q$ and $\\hat r$."
+
+    Q: np.ndarray
+    r: np.ndarray
+    chi: float
+    c: float  # The standard deviation of the field along the teacher's,
+    tau: float  # and across it
 
 
-def _overlaps(conjugates: np.ndarray, n: np.ndarray, s: np.ndarray, T: np.ndarray) -> tuple[np.ndarray, ...]:
-    "Q and r by block; then chi, and the parts of the field's deviation along the teacher's and across it."
+def _student(conjugates: np.ndarray, n: np.ndarray, s: np.ndarray, T: np.ndarray) -> _Student:
     V, q_hat, r_hat = conjugates
     u, B = s / (1 + s * V), s @ T
     mean_u = (s * T) @ u / B
-    across = np.sqrt(q_hat * (n @ u**2) + r_hat**2 * ((s * T) @ (u - mean_u) ** 2))
-    return u**2 * (T * r_hat**2 + n * q_hat / s), T * u * r_hat, n @ u, r_hat * mean_u * np.sqrt(B), across
+    tau = np.sqrt(q_hat * (n @ u**2) + r_hat**2 * ((s * T) @ (u - mean_u) ** 2))
+    Q = u**2 * (T * r_hat**2 + n * q_hat / s)
+    return _Student(Q, r=T * u * r_hat, chi=n @ u, c=r_hat * mean_u * np.sqrt(B), tau=tau)
+
+# %% ../../nbs/stepwise/09_max_margin.ipynb #ddd354c7
+_NODES, _WEIGHTS = half_line_rule()
+
+
+def _shortfalls(student: _Student) -> tuple[np.ndarray, np.ndarray]:
+    "Nodes for the amount by which a new example's margin is under 1, and their probabilities."
+    root_A, b = np.hypot(student.c, student.tau), student.c / student.tau
+    # Left of 0 the density is narrow. Right of it the nodes, which reach to 9, must stop at a margin of 1.
+    widths = np.array([[-1 / np.hypot(1, b)], [min(1, 1 / (9 * root_A))]])
+    t, dt = (widths * _NODES).ravel(), (np.abs(widths) * _WEIGHTS).ravel()
+    return 1 - root_A * t, dt * np.sqrt(2 / np.pi) * np.exp(-(t**2) / 2) * ndtr(b * t)
 
 
 def _residuals(logs: np.ndarray, alpha: float, n: np.ndarray, s: np.ndarray, T: np.ndarray) -> np.ndarray:
-    Q, _, chi, along, tau = _overlaps(np.exp(logs), n, s, T)
-    deviation, b = np.hypot(along, tau), along / tau
-    widths = np.array([[-1 / np.hypot(1, b)], [min(1, 1 / (9 * deviation))]])  # The nodes reach to 9
-    t = (widths * _NODES).ravel()
-    density = (np.abs(widths) * _WEIGHTS).ravel() * np.sqrt(2 / np.pi) * np.exp(-(t**2) / 2) * ndtr(b * t)
-    U, W = density.sum(), density @ (1 - deviation * t) ** 2
+    "For each of the four equations, the logarithm of the ratio of its sides."
+    student = _student(np.exp(logs), n, s, T)
+    chi, tau = student.chi, student.tau
+    shortfalls, probabilities = _shortfalls(student)
+    U, L = probabilities.sum(), probabilities @ shortfalls**2
     Y = np.sqrt(2 / np.pi) * ndtr(1 / tau) + tau * np.exp(-1 / (2 * tau**2)) / np.pi
-    norm_gap = np.log(alpha * (density @ (1 - deviation * t)) / (chi * Q.sum()))
-    return np.append(np.log(alpha / chi * np.array([U, W / chi, Y / np.sqrt(s @ T)])) - logs, norm_gap)
+    conjugates = alpha / chi * np.array([U, L / chi, Y / np.sqrt(s @ T)])
+    squared_norm = alpha / chi * (probabilities @ shortfalls)
+    return np.append(np.log(conjugates) - logs, np.log(squared_norm / student.Q.sum()))
 
-
+# %% ../../nbs/stepwise/09_max_margin.ipynb #e0d39f3f
 def max_margin_curve(
     model: BlockModel,  # A `ToyModel` or any `BlockModel`
     alphas: ArrayLike,  # Examples per input, $P/N$, above 0
 ) -> pd.DataFrame:  # alpha, eps_g, R, margin, support_vectors (per input), then R and Q by block
     "The error of the student of largest margin, without intercept, for large $N$."
-    (n, s, T), values, rows = blocks(model), check_alphas(alphas), []
+    n, s, T = blocks(model)
+    values, rows = check_alphas(alphas), []
     if not values.all():
         raise ValueError("alpha must be above 0: without examples there is no margin")
     for alpha in progress(values, "Solving"):
-        Q, r, chi, along, across = _overlaps(
-            conjugates := solve_conjugates(_residuals, model, alpha), n, s, T
-        )
-        R = np.divide(r, np.sqrt(Q * T), out=np.zeros_like(r), where=T > 0)
-        angle, margin = np.arctan2(across, along), np.sqrt(max(model.variances) / Q.sum())
+        conjugates = solve_conjugates(_residuals, model, alpha)
+        student = _student(conjugates, n, s, T)
+        Q, angle = student.Q, np.arctan2(student.tau, student.c)
+        R = np.divide(student.r, np.sqrt(Q * T), out=np.zeros_like(Q), where=T > 0)
         by_block = model._name_columns(R[None], R[None], Q[None] / Q.sum())
-        row = {"alpha": alpha, "eps_g": angle / np.pi, "R": np.cos(angle), "margin": margin}
-        row |= {"support_vectors": chi * conjugates[0]}
+        row = {"alpha": alpha, "eps_g": angle / np.pi, "R": np.cos(angle)}
+        row["margin"] = np.sqrt(max(model.variances) / Q.sum())
+        row["support_vectors"] = student.chi * conjugates[0]
+        # There is one student, so the overlap q between two has no column.
         rows.append(row | {name: value[0] for name, value in by_block.items() if name[0] != "q"})
     return pd.DataFrame(rows)
 

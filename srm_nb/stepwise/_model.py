@@ -24,7 +24,8 @@ def check_alphas(alphas: ArrayLike) -> np.ndarray:
     values = np.atleast_1d(np.asarray(alphas, dtype=float))
     if values.ndim != 1:
         raise ValueError(f"alphas must be a number or a flat sequence, not of shape {values.shape}")
-    if (bad := values[~np.isfinite(values) | (values < 0)]).size:
+    bad = values[~np.isfinite(values) | (values < 0)]
+    if bad.size:
         raise ValueError(f"alpha = P/N must be finite and not negative, but one is {bad[0]}")
     return values
 

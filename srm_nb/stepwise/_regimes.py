@@ -38,12 +38,12 @@ def regimes(
     delta = compressed / (n_u + compressed)
     if delta < 1e-300:
         raise ValueError(f"n_c * sigma2 must be at least 1e-300 to compute these limits, unlike in {model}")
-    K = quad(lambda t: np.exp(-(t**2) - log_ndtr(-t)), -12, 12)[0] / np.sqrt(2 * np.pi)
+    I_1 = quad(lambda t: np.exp(-(t**2) - log_ndtr(-t)), -12, 12)[0] / np.sqrt(2 * np.pi)
     return Regimes(
         speed_up=(n_u + model.sigma2 * compressed) / (n_u + compressed) ** 2,
         plateau=float(2 * np.arcsin(np.sqrt(delta / 2)) / np.pi),  # arccos(1 - delta) without the subtraction
         crossover=(2 / delta) ** 0.5,
-        tail=float(np.sqrt(2) / K),
+        tail=float(np.sqrt(2) / I_1),
     )
 
 # %% ../../nbs/stepwise/03_regimes.ipynb #209d8783

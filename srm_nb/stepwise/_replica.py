@@ -18,7 +18,7 @@ from scipy.special import erfcx, ndtr
 from ..engine._messages import progress
 from ._model import BlockModel, blocks, check_alphas
 
-# %% ../../nbs/stepwise/02_replica.ipynb #aacff610
+# %% ../../nbs/stepwise/02_replica.ipynb #f2f2da60
 @dataclass(frozen=True)
 class Overlaps:
     "The order parameters that follow from $V$, $\\hat q$ and $\\hat r$."
@@ -46,7 +46,8 @@ def _overlaps(conjugates: np.ndarray, n: np.ndarray, s: np.ndarray, T: np.ndarra
     A, B = s @ Q, s @ T
     mean_u = (s * T) @ u / B
     bias = (q_hat * (n @ u**2) + r_hat**2 * ((s * T) @ (u - mean_u) ** 2)) / A
-    return Overlaps(Q, p, u * r_hat * np.sqrt(T / Q), A, B, r_hat * mean_u * np.sqrt(B / A), n @ u / A, bias)
+    R_blocks, R = u * r_hat * np.sqrt(T / Q), r_hat * mean_u * np.sqrt(B / A)
+    return Overlaps(Q, p, R_blocks, A, B, R, spread=n @ u / A, bias=bias)
 
 # %% ../../nbs/stepwise/02_replica.ipynb #9fa3d06a
 def half_line_rule() -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +60,7 @@ def half_line_rule() -> tuple[np.ndarray, np.ndarray]:
 _NODES, _WEIGHTS = half_line_rule()
 
 
-def _g(x: np.ndarray) -> np.ndarray:
+def _psi(x: np.ndarray) -> np.ndarray:
     return np.asarray(np.sqrt(2 / np.pi) / erfcx(-x / np.sqrt(2)))
 
 
@@ -79,7 +80,7 @@ def integrals(
     a, b, c = np.sqrt((bias + R**2) / spread), R / np.sqrt(bias), np.sqrt(bias / spread)
     t, Dt = _gaussian_rule(b, a)
     z, Dz = _gaussian_rule(0, c)
-    return 2 * Dt @ (ndtr(b * t) * _g(a * t) ** 2), np.sqrt(2 / np.pi) * Dz @ _g(c * z)
+    return 2 * Dt @ (ndtr(b * t) * _psi(a * t) ** 2), np.sqrt(2 / np.pi) * Dz @ _psi(c * z)
 
 # %% ../../nbs/stepwise/02_replica.ipynb #894935b3
 def _residuals(logs: np.ndarray, alpha: float, n: np.ndarray, s: np.ndarray, T: np.ndarray) -> np.ndarray:
@@ -117,6 +118,7 @@ def learning_curve(
     values = check_alphas(alphas)
     shape = len(values), len(blocks(model)[0])
     points = [solve_saddle(model, alpha) for alpha in progress(values, "Solving")]
-    R, p, Q = (np.reshape([getattr(o, name) for o in points], shape) for name in ("R_blocks", "p", "Q"))
+    R = np.reshape([o.R_blocks for o in points], shape)
+    p, Q = np.reshape([o.p for o in points], shape), np.reshape([o.Q for o in points], shape)
     overall = {"alpha": values, "eps_g": [o.eps_g for o in points], "R": [o.R for o in points]}
     return pd.DataFrame(overall | model._name_columns(R, p / Q, Q))

@@ -17,32 +17,31 @@ from srm_nb.stepwise._model import BlockModel
 # %% ../../nbs/stepwise/07_svm.ipynb #fb5c3643
 @dataclass(frozen=True)
 class Quadratic:
-    "The function $b + w \\cdot x + x^T W x$."
+    "The function $w_0 + w \\cdot x + x^T W x$."
 
-    b: float
+    intercept: float
     w: np.ndarray
     W: np.ndarray
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        return np.asarray(self.b + X @ self.w + np.einsum("ij,ij->i", X @ self.W, X))
+        return np.asarray(self.intercept + X @ self.w + np.einsum("ij,ij->i", X @ self.W, X))
 
 
 def draw_teacher(n_inputs: int, quadratic_share: float, rng: np.random.Generator) -> Quadratic:
     "A random teacher whose field has variance 1, of which `quadratic_share` is quadratic."
     w, W = rng.standard_normal(n_inputs), rng.standard_normal((n_inputs, n_inputs))
     W = W + W.T - 2 * np.trace(W) / n_inputs * np.eye(n_inputs)
-    # The variance of x'Wx is twice the sum of the squares of W.
-    return Quadratic(
-        0.0, w * np.sqrt((1 - quadratic_share) / (w @ w)), W * np.sqrt(quadratic_share / (2 * np.sum(W**2)))
-    )
+    w *= np.sqrt((1 - quadratic_share) / (w @ w))
+    W *= np.sqrt(quadratic_share / (2 * np.sum(W**2)))  # The variance of x'Wx is twice that sum.
+    return Quadratic(0.0, w, W)
 
 # %% ../../nbs/stepwise/07_svm.ipynb #924a780e
 def hard_margin_svm(X: np.ndarray, y: np.ndarray, g: float) -> Quadratic:
     "The student of largest margin for labels of ±1, with the kernel $x \\cdot x' + g (x \\cdot x')^2$."
     products = X @ X.T
     svm = SVC(kernel="precomputed", C=1e9, max_iter=10**7).fit(products * (1 + g * products), y)
-    c, support = svm.dual_coef_[0], X[svm.support_]
-    student = Quadratic(svm.intercept_[0], c @ support, g * (support.T * c) @ support)
+    dual, support = svm.dual_coef_[0], X[svm.support_]
+    student = Quadratic(svm.intercept_[0], dual @ support, g * (support.T * dual) @ support)
     if (y * student(X)).min() < 0.9:
         raise ValueError(f"the solver found no hard margin for {len(X)} examples with g={g:g}")
     return student
@@ -52,28 +51,29 @@ def cosine(a: np.ndarray, b: np.ndarray) -> float:
     "The cosine between two arrays as vectors, or NaN if one is zero."
     return float(np.vdot(a, b) / (np.linalg.norm(a) * np.linalg.norm(b))) if a.any() and b.any() else np.nan
 
-# %% ../../nbs/stepwise/07_svm.ipynb #88b45c48
-def _products(n_inputs: int, g: float, k: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    "The pairs i <= j with i among the first `k` inputs, and the factor on each product."
-    k = n_inputs if k is None else k
-    i, j = np.triu_indices(k, m=n_inputs)
-    return i, j, np.sqrt(g * np.where((i < j) & (j < k), 2, 1))
+# %% ../../nbs/stepwise/07_svm.ipynb #f773e8b2
+def _products(n_inputs: int, g: float, groups: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    "The pairs i <= j with i among the first `groups` inputs, and the factor on each product."
+    groups = n_inputs if groups is None else groups
+    i, j = np.triu_indices(groups, m=n_inputs)
+    occurs_twice = (i < j) & (j < groups)
+    return i, j, np.sqrt(g * np.where(occurs_twice, 2, 1))
 
 
-def quadratic_features(X: np.ndarray, g: float, k: int | None = None) -> np.ndarray:
-    "The inputs, and $\\sqrt{g}$ times their products with the first `k` of them, or with all."
-    i, j, factors = _products(X.shape[1], g, k)
+def quadratic_features(X: np.ndarray, g: float, groups: int | None = None) -> np.ndarray:
+    "The inputs, and $\\sqrt{g}$ times their products with the first `groups` of them, or with all."
+    i, j, factors = _products(X.shape[1], g, groups)
     return np.hstack([X, factors * X[:, i] * X[:, j]])
 
-# %% ../../nbs/stepwise/07_svm.ipynb #9ff42ec6
+# %% ../../nbs/stepwise/07_svm.ipynb #e834bf9a
 def gibbs_students(
-    X: np.ndarray, y: np.ndarray, g: float, count: int, rng: np.random.Generator, k: int | None = None
+    X: np.ndarray, y: np.ndarray, g: float, count: int, rng: np.random.Generator, groups: int | None = None
 ) -> list[Quadratic]:
     "Random quadratic functions that fit the labels of ±1."
     n = X.shape[1]
-    i, j, factors = _products(n, g, k)
+    i, j, factors = _products(n, g, groups)
     students = []
-    for weights in sample_cone(quadratic_features(X, g, k), y, count, rng):
+    for weights in sample_cone(quadratic_features(X, g, groups), y, count, rng):
         W = np.zeros((n, n))
         W[i, j] = factors * weights[n:]
         students.append(Quadratic(0.0, weights[:n], (W + W.T) / 2))
