@@ -20,13 +20,18 @@ from srm_nb.experiments._gibbs_curves import (
     finite_size_gaps,
     largest_gaps,
     plot_gaps,
-    plot_staircases,
     simulated_points,
-    staircase_points,
     theory_curves,
 )
 from ._splits import write_figure, write_table
-from ._svm_steps import N_INPUTS, plot_svm_curves, svm_curves, svm_summary
+from srm_nb.experiments._svm_steps import (
+    FLOOR,
+    N_INPUTS,
+    plot_prediction,
+    scaling_curves,
+    svm_curves,
+    svm_summary,
+)
 from ..stepwise._model import ISOTROPIC, ToyModel
 from ..stepwise._regimes import least_slope, regimes
 from ..stepwise._replica import learning_curve
@@ -93,8 +98,28 @@ def _teacher_claims() -> list[Claim]:
     ]
 
 # %% ../../nbs/experiments/11_stepwise_claims.ipynb #f961c129
-def claims(gaps: pd.DataFrame, svms: pd.DataFrame) -> pd.DataFrame:
-    "The paper's claims, given the tables of `finite_size_gaps` and `svm_curves`."
+def _scale_claims(scaling: pd.DataFrame) -> list[Claim]:
+    widest = scaling[scaling.N.max() == scaling.N]
+    resting = widest[(widest.examples / widest.N).isin([16, 32])]
+    slope = np.log2(resting.error.iloc[0] / resting.error.iloc[1])
+    slope_se = np.linalg.norm(resting.error_se / resting.error) / np.log(2)
+    late = scaling.error[scaling.examples == 4 * scaling.N**2].to_numpy()[:2]
+    return [
+        _claim(
+            "the SVM's error rests at a floor",
+            f"{resting.error.iloc[1]:.1%} at 32N, floor {FLOOR:.1%}; slope {slope:.2f} ± {slope_se:.2f}",
+            slope < 0.15 and np.allclose(resting.error, FLOOR, rtol=0.25),
+        ),
+        _claim(
+            "and falls again at P of order N²",
+            f"{late[0]:.1%} at P = 4N², and {late[1]:.1%} with N doubled",
+            late.max() < 0.75 * FLOOR and np.isclose(late[0], late[1], rtol=0.25),
+        ),
+    ]
+
+
+def claims(gaps: pd.DataFrame, svms: pd.DataFrame, scaling: pd.DataFrame) -> pd.DataFrame:
+    "The paper's claims, given the tables of `finite_size_gaps`, `svm_curves` and `scaling_curves`."
     lines = extrapolate(gaps)
     worst = lines.loc[(lines.limit / lines.limit_se).abs().idxmax()]
     scaled = svms.query("teacher == 'quadratic' and g == '1/N²'")
@@ -102,6 +127,7 @@ def claims(gaps: pd.DataFrame, svms: pd.DataFrame) -> pd.DataFrame:
     errors = svms.query("teacher == 'linear'").pivot(index="examples", columns="g", values="error")
     harm = errors["1/N²"] / errors["0"]
     early_harm = harm.loc[: 8 * N_INPUTS].max()
+    off = pd.concat([(table.error / table.theory - 1).abs() for table in (svms, scaling)])
     rows = [
         _claim(
             "replica symmetry holds",
@@ -121,6 +147,12 @@ def claims(gaps: pd.DataFrame, svms: pd.DataFrame) -> pd.DataFrame:
             harm.max() < 1.25,
             partly=early_harm < 1.25,
         ),
+        *_scale_claims(scaling),
+        _claim(
+            "the toy model predicts real SVMs",
+            f"{len(off)} errors, off by {off.median():.0%} at the median, {off.max():.0%} at most",
+            off.max() < 0.25,
+        ),
     ]
     return pd.DataFrame(rows, columns=["claim", "measured", "holds"])
 
@@ -139,14 +171,10 @@ def reproduce(out: Path) -> None:
     write_table(gaps, out / "stepwise_finite_size.csv", "The gap between simulation and theory, by size")
     write_figure(plot_gaps(gaps), out / "stepwise_finite_size.png")
 
-    stairs = staircase_points()
-    write_table(stairs, out / "stepwise_staircase.csv")
-    write_figure(plot_staircases(stairs), out / "stepwise_staircase.png")
-
-    svms = svm_curves()
-    write_table(svms, out / "stepwise_svm.csv")
-    write_figure(plot_svm_curves(svms), out / "stepwise_svm.png")
+    svms, scaling = svm_curves(), scaling_curves()
+    write_table(pd.concat([svms, scaling]), out / "stepwise_svm.csv")
+    write_figure(plot_prediction(svms, scaling), out / "stepwise_svm.png")
     title = f"Hard-margin SVMs with the kernel x.x' + g (x.x')², N = {N_INPUTS}"
     write_table(svm_summary(svms), out / "stepwise_svm_summary.csv", title)
 
-    write_table(claims(gaps, svms), out / "stepwise_claims.csv", "Risau-Gusman and Gordon's claims")
+    write_table(claims(gaps, svms, scaling), out / "stepwise_claims.csv", "Risau-Gusman and Gordon's claims")
