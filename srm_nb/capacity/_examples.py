@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from srm_nb.engine._blocks import is_dask
 from srm_nb.engine._messages import warn
@@ -21,7 +22,8 @@ from srm_nb.pictures._pictures import Pictures, fingerprints
 # %% ../../nbs/capacity/14_examples.ipynb #48ba262f
 def _finite_fingerprints(X: Pictures) -> np.ndarray:
     prints = np.concatenate(X.map(fingerprints, np.arange(len(X))))
-    if len(bad := np.flatnonzero(~np.isfinite(prints).all(axis=1))):
+    bad = np.flatnonzero(~np.isfinite(prints).all(axis=1))
+    if len(bad):
         raise ValueError(f"X contains NaN or infinity in {len(bad)} of its rows, first in row {bad[0]}")
     return prints
 
@@ -109,7 +111,8 @@ class Examples:
     def inputs(self, wanted: Inputs) -> np.ndarray:
         "Their inputs, which must not be written to. Kernels and samples that share some compute them once."
         rows, known = self.known_inputs.get(wanted, (self.rows[:0], None))
-        if not (old := np.isin(self.rows, rows)).any():
+        old = np.isin(self.rows, rows)
+        if not old.any():
             inputs = np.concatenate(self.map(wanted))
         else:
             inputs = known[np.searchsorted(rows, self.rows).clip(max=len(rows) - 1)]
@@ -123,8 +126,10 @@ class Examples:
         return inputs
 
 # %% ../../nbs/capacity/14_examples.ipynb #c349fb1a
-def members_of(groups: np.ndarray) -> list[np.ndarray]:
+def members_of(groups: np.ndarray | None) -> list[np.ndarray]:
     "For each value in `groups`, the positions that have it."
+    if groups is None:
+        return []
     order = np.argsort(groups, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
 
@@ -142,7 +147,8 @@ def distinct_examples(
     groups: np.ndarray | None = None,  # Indices; copies in different groups stay apart
 ) -> tuple[Examples, np.ndarray]:  # The examples, and for each row of X its example, or -1
     "Merge copies, and put the examples in a random order that depends on their content alone."
-    prints, used = _finite_fingerprints(X := Pictures.of(X)), np.flatnonzero(weights > 0)
+    X = Pictures.of(X)
+    prints, used = _finite_fingerprints(X), np.flatnonzero(weights > 0)
     kinds = labels if groups is None else labels * (groups.max() + 1) + groups
     ranked = used[np.lexsort((kinds[used], *prints[used].T))]
     new_image = np.append(True, np.diff(prints[ranked], axis=0).any(axis=1))
@@ -160,7 +166,10 @@ def distinct_examples(
     return examples, example_of_row
 
 # %% ../../nbs/capacity/14_examples.ipynb #4009fcc6
-def _checked_weights(weights: Any, count: int, name: str) -> np.ndarray:
+ClassWeight = dict[Any, float] | str | None
+
+
+def _checked_weights(weights: ArrayLike, count: int, name: str) -> np.ndarray:
     checked = np.full(count, weights, float) if np.isscalar(weights) else np.array(weights, dtype=float)
     if checked.shape != (count,):
         raise ValueError(f"{name} has shape {checked.shape}, but X has {count} rows")
@@ -172,7 +181,7 @@ def _checked_weights(weights: Any, count: int, name: str) -> np.ndarray:
     return np.asarray(np.ldexp(checked, 1 - np.frexp(checked.max())[1]))
 
 
-def _class_weights(class_weight: Any, names: np.ndarray, totals: np.ndarray) -> np.ndarray:
+def _class_weights(class_weight: ClassWeight, names: np.ndarray, totals: np.ndarray) -> np.ndarray:
     if isinstance(class_weight, str) and class_weight == "balanced":
         return np.asarray(totals[totals > 0].mean() / np.where(totals > 0, totals, 1))
     if not isinstance(class_weight, dict):
@@ -184,7 +193,7 @@ def _class_weights(class_weight: Any, names: np.ndarray, totals: np.ndarray) -> 
 
 # %% ../../nbs/capacity/14_examples.ipynb #e3179b08
 def check_labels(
-    y: Any, count: int, sample_weight: Any, class_weight: Any
+    y: ArrayLike | None, count: int, sample_weight: ArrayLike | None, class_weight: ClassWeight
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # The classes, each row's class index, each row's weight
     "The labels and weights of `count` rows."
     import pandas as pd  # Slow to import, and only training needs them
@@ -193,10 +202,11 @@ def check_labels(
 
     if y is None:
         raise ValueError("SRMClassifier requires y to be passed, but the target y is None")
-    y = column_or_1d(np.asarray(y) if is_dask(y) else y, warn=True)
+    y = np.asarray(column_or_1d(np.asarray(y) if is_dask(y) else y, warn=True))
     if len(y) != count:
         raise ValueError(f"X and y have inconsistent numbers of samples: {count} rows, but {len(y)} labels")
-    if len(missing := np.flatnonzero(pd.isna(y))):
+    missing = np.flatnonzero(pd.isna(y))
+    if len(missing):
         raise ValueError(f"y contains NaN or None, first in row {missing[0]}: every row needs a label")
     with warnings.catch_warnings():  # Many classes of few examples are no sign of regression here
         warnings.filterwarnings("ignore", "The number of unique classes")
@@ -214,7 +224,7 @@ def check_labels(
     return names[present], (np.cumsum(present) - 1)[labels], weights
 
 # %% ../../nbs/capacity/14_examples.ipynb #3f048d62
-def check_groups(groups: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def check_groups(groups: ArrayLike, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     "The names of the groups, and each row's index among them, or -1 for a row of no weight."
     import pandas as pd
 
@@ -224,7 +234,8 @@ def check_groups(groups: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarr
             f"groups has shape {given.shape}, but X has {len(weights)} rows: give a group for each"
         )
     given, used = pd.Series(given.ravel()), weights > 0
-    if len(missing := np.flatnonzero((given.isna() | (given == "")) & used)):
+    missing = np.flatnonzero((given.isna() | (given == "")) & used)
+    if len(missing):
         raise ValueError(f"groups has missing values, first in row {missing[0]}: every row needs a group")
     indices = np.full(len(given), -1)
     indices[used], names = pd.factorize(given[used], sort=True)

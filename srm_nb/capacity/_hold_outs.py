@@ -191,10 +191,12 @@ class OneOut:
         values, gaps = np.empty((len(examples), examples.n_classes)), np.empty((len(examples), 1))
         values[sweep.judged] = _plain_residuals(decomposition, setting, examples.where(sweep.judged))
         gaps[sweep.judged] = sweep.verdicts.gaps[:, [column]]
-        if (others := ~sweep.judged).any():
+        others = ~sweep.judged
+        if others.any():
             values[others], gaps[others] = _plain_residuals_and_gaps(decomposition, setting, others)
         values /= np.maximum(gaps, _LEAST_PLAIN_GAP)
-        if (rest := gaps[:, 0] <= _LEAST_PLAIN_GAP).any():
+        rest = gaps[:, 0] <= _LEAST_PLAIN_GAP
+        if rest.any():
             values[rest], gaps[rest] = over_coordinates(
                 one_out, decomposition, examples.where(rest), examples.shares[rest]
             )
@@ -242,7 +244,8 @@ class FoldOut:
         settings, shape = [sweep.settings[k] for k in columns], (sweep.judged.sum(), len(columns))
         marks = Marks(np.empty(shape), np.empty(shape, bool))
         for out, refit in self._refits(sweep.decomposition):
-            if (rows := out[sweep.judged]).any():
+            rows = out[sweep.judged]
+            if rows.any():
                 tested = sweep.decomposition.examples.where(out & sweep.judged)
                 marks.loss[rows], marks.wrong[rows] = judge_new(refit, settings, tested)
         return marks

@@ -82,7 +82,7 @@ def _held_out_leverages(decomposition: Decomposition, leverage: Leverage, sample
     scaled = decomposition.coordinates_of(sample) * np.sqrt(eigenvalues / (eigenvalues + leverage.decay))
     within = np.vecdot(scaled, scaled)
     inverse_gaps = 1 / np.maximum(1 - shares * (1 + within), 1e-15)
-    for group in [] if examples.groups is None else members_of(examples.groups):
+    for group in members_of(examples.groups):
         root, own = np.sqrt(shares[group]), scaled[group]
         gaps, turn = np.linalg.eigh(np.eye(len(group)) - np.outer(root, root) * (1 + own @ own.T))
         inverse_gaps[group] = turn**2 @ (1 / np.maximum(gaps, 1e-15))
@@ -136,7 +136,8 @@ class BySpectrum:
         sweep = Sweep.of(found, self.settings(found.spectrum))
 
         def pick(column: int) -> Learnt:
-            machine = found.machine(setting := sweep.settings[column])
+            setting = sweep.settings[column]
+            machine = found.machine(setting)
             return _Filtered(
                 examples, found.features, setting, found.solver, found.exact, machine, sweep, column
             )
@@ -215,11 +216,14 @@ class Grid:
 
     def suits_a_factor(self, kernel: Kernel, examples: Examples) -> bool:
         least = BUDGET.race[-1][0] if self.automatic else self.n_landmarks or BUDGET.decomposed
-        gammas = self.gammas or [LEAST_DECAY] * (self.criterion == "loo")
+        if self.gammas:
+            has_one_decay = len(self.gammas) == 1 and self.gammas[0] >= LEAST_DECAY
+        else:
+            has_one_decay = self.criterion == "loo"  # Which finds one on a sample
         return (
             least < len(examples) <= (self.n_landmarks or BUDGET.factored)
             and list(self.structures) == ["weight_decay"]
-            and (len(gammas) == 1 and gammas[0] >= LEAST_DECAY)
+            and has_one_decay
             and plan(kernel, examples, self.landmarks(examples))[0] is not Primal
         )
 

@@ -68,7 +68,7 @@ class Factor:
         "The held-out residuals, and the diagonal of the inverse of each group's I - H."
         unit = self.shares / (self.gamma * self.variance)
         residuals, inverse_gaps = weights / (unit * self.gaps)[:, None], 1 / self.gaps
-        for group in [] if groups is None else members_of(groups):
+        for group in members_of(groups):
             if len(group) > 1:
                 rows = self.root[group]
                 root = inverse_root(rows @ rows.T)

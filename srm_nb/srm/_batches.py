@@ -124,7 +124,8 @@ def _crowded(sample: _Sample, novelty: Novelty, found: np.ndarray, unlike: bool)
     if sample.given is None or not len(places) or not (unlike or sample.preparation.framing):
         return None
     for place, picture in zip(places, sample.originals(places), strict=True):
-        if len(boxes := objects_in(picture)) < _FEWEST_OBJECTS:
+        boxes = objects_in(picture)
+        if len(boxes) < _FEWEST_OBJECTS:
             continue
         if unlike or found[place] < 1e-4 or _are_familiar(sample, novelty, picture, boxes, found[place]):
             return (
@@ -237,7 +238,9 @@ def shift(
     recalls: np.ndarray | float = 1.0,  # Of each class
 ) -> str | None:
     "Words for the share that has grown most clearly, if any has."
-    if min(m := worth * len(usual_guesses), n := len(guesses)) < 10:
+    m = worth * len(usual_guesses)
+    n = len(guesses)
+    if min(m, n) < 10:
         return None
     levels = np.quantile(usual_confidences, [0.25, 0.5, 0.75])
     before, now = (

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from srm_nb.pictures._images import Images, ImagesLike
 from srm_nb.pictures._preparation import Preparation
 from srm_nb.srm._batches import warn_if_unlike, with_scale_of
-from srm_nb.srm._candidates import Given
+from srm_nb.srm._candidates import Given, Seed
 from srm_nb.srm._classifier import SRMClassifier, fitted_of
 from srm_nb.srm._proving import Order, Proof, prove, random_order
 from srm_nb.srm._training import prepared_in_order
@@ -97,7 +97,7 @@ def certify(
     method: str = "pac_bayes",  # For a randomised classifier; "hold_out" bounds a plain `SRMClassifier`
     confidence: float = 0.95,  # The probability with which the bound holds
     image_shape: tuple[int, int] | None = None,  # For flattened images
-    random_state: int | np.random.RandomState | None = 0,  # Keeping the best of several seeds voids the bound
+    random_state: Seed = 0,  # Of the shuffle. Keeping the best of several seeds voids the bound
 ) -> Certificate:
     "Train a classifier, and prove a bound on its error."
     if not isinstance(method, str) or method not in _METHODS:

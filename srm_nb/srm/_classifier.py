@@ -21,9 +21,10 @@ from ..capacity._learner import Grid
 from ..engine._blocks import is_dask
 from ..kernels._kernel import Kernel
 from ..labelling._learning_curves import sample_spectrum
-from ..pictures._embeddings import Network
+from ..pictures._embeddings import Features, Network
+from ..pictures._images import ImagesLike
 from ..pictures._preparation import Preparation, Wanted, prepare
-from ._candidates import PREQUENTIAL, checked, parts_for, plain_grid
+from ._candidates import PREQUENTIAL, Seed, checked, parts_for, plain_grid
 from ._fitted import Fitted, least_confidence, verdicts, warn_if_shifted
 from ._forecasting import forecast
 from ._training import prepared_for, train, train_with_bound
@@ -84,7 +85,8 @@ class _Results:
 
     @property
     def n_unlabelled_(self) -> int:
-        return pool.used if (pool := fitted_of(self).pool) else 0
+        pool = fitted_of(self).pool
+        return pool.used if pool else 0
 
     @property
     def pool_report_(self) -> pd.DataFrame:
@@ -153,12 +155,12 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         *,
         compression: float | Sequence[float] | str = "auto",  # The c of (1 + c x.x')^order; the paper has 1
         views: Kernel | str | Sequence[Kernel | str] = "auto",  # A kernel or its text; "none" for the paper's
-        features: Any = None,  # A network ("dinov2", a Hub id, a folder), or your own function or transformer
+        features: Features | None = None,  # A network ("dinov2", a Hub id, a folder), function or transformer
         symmetry: str = "auto",  # What the classifier must ignore: "none", "flips" or "rotations"
         crop: bool | str = "auto",  # To the ink, or else resize; auto tries both for mixed or large sizes
         class_weight: dict[Any, float] | str | None = None,  # A weight for each class, or "balanced"
         n_landmarks: int | str = "auto",  # Nystrom landmarks; auto is exact up to 10,000 examples
-        random_state: Any = 0,  # Seed for folds, samples and landmarks
+        random_state: Seed = 0,  # Seed for folds, samples and landmarks
     ) -> None:
         self.structure, self.order, self.beta, self.gamma = structure, order, beta, gamma
         self.local, self.criterion, self.image_shape = local, criterion, image_shape
@@ -168,11 +170,11 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
 
     def fit(
         self,
-        X: Any,  # A list of pictures, (n, height, width[, channels]) or (n, features); mapped or Dask too
-        y: Any,  # A label for each row, as numbers or text
-        sample_weight: Any = None,  # A weight for each row; 0 leaves the row out
-        groups: Any = None,  # For each row its writer, object or original; whole groups are held out
-        unlabelled: Any = None,  # A pool of images like `X`, to learn from and to estimate the error for
+        X: ImagesLike,  # A list of pictures, (n, height, width[, channels]) or (n, features); Dask too
+        y: ArrayLike | None,  # A label for each row, as numbers or text
+        sample_weight: ArrayLike | None = None,  # A weight for each row; 0 leaves the row out
+        groups: ArrayLike | None = None,  # Each row's writer, object or original; a group is held out whole
+        unlabelled: ImagesLike | None = None,  # Images like `X`, to learn from and to estimate the error for
     ) -> "SRMClassifier":
         "Search the structure, and keep the winner."
         given = checked(vars(self))
@@ -185,34 +187,34 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
             self._fitted = train(given, *prepared_for(given, X), y, sample_weight, groups, unlabelled)
         return self
 
-    def decision_function(self, X: Any) -> Any:
+    def decision_function(self, X: ImagesLike) -> np.ndarray:
         "An output for each class, near +1 for the right one and -1 for others; one column for two classes."
         return fitted_of(self).decisions(X)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: ImagesLike) -> np.ndarray:
         "The class with the largest output."
         return fitted_of(self).predictions(X)
 
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: ImagesLike) -> np.ndarray:
         "Class probabilities, calibrated by holding out, also on a pool. The largest is `predict`'s."
         return fitted_of(self).probabilities(X)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: ImagesLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         "The share of `X` that is predicted as `y`."
-        y, sample_weight = (np.asarray(part) if is_dask(part) else part for part in (y, sample_weight))
-        return float(super().score(X, y, sample_weight))
+        truth, weights = (np.asarray(part) if is_dask(part) else part for part in (y, sample_weight))
+        return float(super().score(X, truth, weights))
 
-    def familiarity(self, X: Any) -> Any:
+    def familiarity(self, X: ImagesLike) -> np.ndarray:
         "From 0 to 1: below a for a share a of ordinary images, and near 0 for those of no known class."
         return fitted_of(self).familiarities(X)
 
     def accept(
         self,
-        X: Any,  # New images, as `predict` takes them
+        X: ImagesLike,  # New images, as `predict` takes them
         target_error: float = 0.01,  # The share of the accepted predictions that may be wrong
         *,
         confidence: float = 0.9,  # With which that target is met, as measured and not proved
-    ) -> Any:
+    ) -> np.ndarray:
         "A mask of the predictions that need no check, if `X` is like the training images. See also `Audit`."
         fitted = fitted_of(self)
         least, pictures = least_confidence(fitted, target_error, confidence), fitted.tested(X)
@@ -222,12 +224,12 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
 
     def forecast(
         self,
-        examples: Any = None,  # Numbers of labels, up to four times as many; by default from a quarter on
+        examples: ArrayLike | None = None,  # Numbers of labels; by default a quarter to four times as many
     ) -> pd.DataFrame:
         "The `error` to expect from other numbers of `examples`, with an interval from `low` to `high`."
         return forecast(fitted_of(self), examples)
 
-    def _plain_search(self, X: Any) -> tuple[Preparation, Grid] | None:
+    def _plain_search(self, X: ImagesLike) -> tuple[Preparation, Grid] | None:
         "What `fit` would do with `X`, if it would train the paper's kernels exactly, and frame nothing."
         given = checked(vars(self))
         if self.class_weight or given.n_landmarks or given.imposed != "none" or parts_for(given):

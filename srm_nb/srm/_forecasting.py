@@ -6,10 +6,9 @@
 __all__ = ['why_no_forecast', 'remembered', 'forecast']
 
 # %% ../../nbs/srm/10_forecasting.ipynb #cf7b0353
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..capacity._examples import Examples
 from ..capacity._one_decay import LEAST_RIDGE
@@ -49,7 +48,7 @@ def remembered(fitted: Fitted) -> tuple[np.ndarray, Examples, float, float]:
     return sample.features.gram()[np.ix_(some.rows, some.rows)], some, len(some) / count, ridge
 
 # %% ../../nbs/srm/10_forecasting.ipynb #3a178174
-def forecast(fitted: Fitted, examples: Any = None) -> pd.DataFrame:
+def forecast(fitted: Fitted, examples: ArrayLike | None = None) -> pd.DataFrame:
     "The error and its interval at each number of labels."
     if cause := why_no_forecast(fitted):
         raise ValueError(f"There is no forecast, since {cause}.")

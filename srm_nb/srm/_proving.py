@@ -91,7 +91,7 @@ def _shuffled(examples: Examples, example_of_row: np.ndarray, groups: np.ndarray
     return Order(by_content[order], places[order])
 
 
-def random_order(given: Given, images: Images, y: ArrayLike, groups: ArrayLike | None) -> Order:
+def random_order(given: Given, images: Images, y: ArrayLike | None, groups: ArrayLike | None) -> Order:
     _, frames = prepare(images, Wanted(given.image_shape, given.crop, looking=False))
     _, labels, weights = check_labels(y, len(frames), None, None)
     indices = None if groups is None else check_groups(groups, weights)[1]

@@ -8,7 +8,6 @@ __all__ = ['FAINT', 'FIRST_PARTS', 'prints_and_contrast', 'first_batch', 'doubtf
 # %% ../../nbs/srm/09_suggesting.ipynb #69a639d5
 from functools import partial
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -24,6 +23,7 @@ from ..pictures._images import ImagesLike, check_pool
 from ..pictures._pictures import Pictures, fingerprints
 from ..pictures._preparation import Wanted, prepare, prepared_pool
 from ._batches import warn_if_unlike
+from ._candidates import Seed
 from ._classifier import SRMClassifier, fitted_of
 from ._fitted import Fitted
 from ._records import Sample, first_of_each
@@ -42,7 +42,8 @@ def _check_supply(count: int, supply: int) -> None:
 
 
 def prints_and_contrast(block: Pictures) -> np.ndarray:
-    if not np.isfinite(prints := fingerprints(block)[:, 0]).all():
+    prints = fingerprints(block)[:, 0]
+    if not np.isfinite(prints).all():
         raise ValueError("pool contains NaN or infinity")
     return np.column_stack([prints, np.ptp(block.flat(), axis=1)])
 
@@ -58,7 +59,8 @@ def first_batch(pictures: Pictures, count: int, seed: int) -> np.ndarray:
     _check_supply(count, len(distinct))
     inked = distinct[contrast[distinct] >= FAINT * np.median(contrast[distinct])]
     worthy = inked if len(pictures.shape) == 2 and len(inked) >= count else distinct
-    if count == len(some := np.sort(worthy[: max(BUDGET.clustered, 2 * count)])):
+    some = np.sort(worthy[: max(BUDGET.clustered, 2 * count)])
+    if count == len(some):
         return some
     views = views_of(pictures)
     usual = ["features"] if "features" in views else ["upright", "units", "colour", "scattering"]
@@ -106,7 +108,8 @@ def doubtful_batch(
     useless = nearest < 0.4**2 * np.median(squares.min(axis=1))
     if scale := novelty.pixel_scale:
         useless |= contrast < FAINT * scale.least_contrast
-    new = (distinct := first_of_each(prints))[nearest[distinct] > 1e-5 * kernel_variance(gram)]
+    distinct = first_of_each(prints)
+    new = distinct[nearest[distinct] > 1e-5 * kernel_variance(gram)]
     if len(new) <= count:
         return new, margin[new]
     listed = new[shortlist(margin[new], familiar[new] < STRANGER, useless[new], count, seed)]
@@ -133,7 +136,7 @@ def next_batch(fitted: Fitted, pictures: Pictures, count: int, seed: int) -> np.
 _MOST_SUGGESTED = 5000
 
 
-def check_count(count: Any, supply: int | None = None) -> None:
+def check_count(count: object, supply: int | None = None) -> None:
     "Without a `supply`, any number may be asked for."
     if not isinstance(count, Integral) or isinstance(count, bool) or count < 1:
         raise ValueError(f"count must be a whole number, 1 or more, not {count!r}")
@@ -149,7 +152,7 @@ def suggest(
     pool: ImagesLike,  # Images as `fit` takes them. Those that the model was trained on may be among them
     count: int,  # How many to suggest, up to 5,000
     model: SRMClassifier | None = None,  # Fitted to the labels so far; without it, a first batch
-    random_state: Any = 0,  # Seed of the clustering
+    random_state: Seed = 0,  # Seed of the clustering
     *,
     features: Features | None = None,  # For a first batch, a network or function as `SRMClassifier` takes it
 ) -> np.ndarray:

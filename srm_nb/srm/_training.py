@@ -7,7 +7,7 @@ __all__ = ['Pool', 'take_pool', 'usable', 'taught', 'prepared_for', 'prepared_in
 
 # %% ../../nbs/srm/06_training.ipynb #753e8610
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,7 +43,9 @@ class Pool(NamedTuple):
     rows: np.ndarray  # their places among those that the user gave
 
 
-def take_pool(preparation: Preparation, given: Any, examples: Examples, seed: int) -> Pool:
+def take_pool(
+    preparation: Preparation, given: "ImagesLike | Pictures", examples: Examples, seed: int
+) -> Pool:
     "As much of the pool as the budget allows."
     given = given if isinstance(given, Pictures) else check_pool(given, "unlabelled")
     labelled = examples.first(BUDGET.labelled_with_pool)
@@ -94,7 +96,8 @@ def taught(choice: Choice, given: Given, pool: Pool) -> Choice | None:
         learner = FromPool(
             choice.learnt.features.kernel, pool.pictures, structure, gamma if given.gamma else None
         )
-        follower = cast(Follower, (trace := learner.learn(examples, {})).pick(0))
+        trace = learner.learn(examples, {})
+        follower = cast(Follower, trace.pick(0))
         if is_blind(examples) or follower.loss_ratio <= _HELPFUL:
             row = trace.table.assign(score=CRITERIA[given.criterion].score(trace.table))
             return replace(choice, table=joined([choice.table, row]), row=len(choice.table), learnt=follower)
@@ -135,8 +138,9 @@ def _warn_of_thin_evidence(examples: Examples, classes: np.ndarray, grouped: boo
                 f"There are too few groups, {count}: the error for new ones is only roughly "
                 f"known, and its interval is wide. Gather {BUDGET.enough_groups} or more."
             )
-        if len(alone := np.unique(examples.labels[examples.sources_of_class() == 1])):
-            names = ", ".join(map(repr, classes[alone[:5]].tolist())) + ", ..." * (len(alone) > 5)
+        alone = np.unique(examples.labels[examples.sources_of_class() == 1])
+        if len(alone):
+            names = ", ".join(map(repr, classes[alone[:5]].tolist())) + (", ..." if len(alone) > 5 else "")
             warn(f"The estimate leaves out the classes that occur in only one group: {names}.")
 
 # %% ../../nbs/srm/06_training.ipynb #c1cea4c0
@@ -159,14 +163,17 @@ def _predictions(assessment: Assessment, examples: Examples, example_of_row: np.
     return Predictions.of(chances, examples.labels[example_of_row[rows]], rows)
 
 
-def _evidence(choice: Choice, assessment: Assessment, example_of_row: np.ndarray, names: Any) -> Evidence:
+def _evidence(
+    choice: Choice, assessment: Assessment, example_of_row: np.ndarray, names: np.ndarray | None
+) -> Evidence:
     examples, used = choice.learnt.examples, example_of_row >= 0
     class_shares, worth = np.bincount(examples.labels, examples.shares), float(len(examples) / used.sum())
     if examples.groups is None:
         evidence = Evidence(class_shares, worth, luck=assessment.luck)
         repeated = np.flatnonzero(used & (np.bincount(example_of_row[used])[example_of_row] > 1))
         return replace(evidence, groups=example_of_row, repeated=repeated) if len(repeated) else evidence
-    if (judged := choice.judged & assessment.testable).any():
+    judged = choice.judged & assessment.testable
+    if judged.any():
         worth *= assessment.estimate.trials * VARIANCE_INFLATION / effective_size(examples.weights[judged])
     groups = np.where(used, examples.groups[example_of_row], -1)
     within = None if names is None else choice.learnt.error_alone()
@@ -183,7 +190,8 @@ def _row_by_row(
         copied = (others > 0) & (example_of_row >= 0)
         values[copied] *= (gaps / (gaps + others * (1 - gaps)))[copied, None]
     outputs = np.subtract(class_targets(labels, examples.n_classes), values, out=values)
-    if len(unused := np.flatnonzero(example_of_row < 0)):
+    unused = np.flatnonzero(example_of_row < 0)
+    if len(unused):
         outputs[unused] = np.concatenate(examples.X.map(machine, unused, width=machine.width))
         labels[unused] = -1
     return HeldOutOutputs.of(outputs, labels, example_of_row, machine.weights)
@@ -219,7 +227,7 @@ def _pool_record(pool: Pool, winner: Learnt, follower: Learnt | None, assessment
     return record
 
 # %% ../../nbs/srm/06_training.ipynb #e27f2a35
-def prepared_for(given: Given, X: Any, examples: int | None = None) -> tuple[Preparation, Pictures]:
+def prepared_for(given: Given, X: ImagesLike, examples: int | None = None) -> tuple[Preparation, Pictures]:
     "The training pictures, with the parts that a search under these parameters may read."
     parts = parts_for(given)
     required = [name for name in parts if parts[name]]
@@ -237,10 +245,10 @@ def train(
     given: Given,  # The classifier's parameters, checked
     preparation: Preparation,
     pictures: Pictures,
-    y: Any,
-    sample_weight: Any = None,
-    groups: Any = None,
-    unlabelled: Any = None,
+    y: ArrayLike | None,
+    sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    unlabelled: "ImagesLike | Pictures | None" = None,
     proof: Proof | None = None,  # If the search has been done by it
 ) -> Fitted:
     "Search the candidates that the parameters allow."
@@ -284,7 +292,12 @@ def train(
 
 # %% ../../nbs/srm/06_training.ipynb #dea58aef
 def train_with_bound(
-    given: Given, X: ImagesLike, y: ArrayLike, sample_weight: Any, groups: Any, unlabelled: Any
+    given: Given,
+    X: ImagesLike,
+    y: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    groups: ArrayLike | None,
+    unlabelled: ImagesLike | None,
 ) -> Fitted:
     if sample_weight is not None or given.class_weight is not None:
         raise ValueError(
@@ -293,7 +306,7 @@ def train_with_bound(
     images = Images.of(X)
     order = random_order(given, images, y, groups)
     preparation, pictures = prepared_in_order(given, images, order)
-    examples = order.examples(pictures, np.unique(np.ravel(y), return_inverse=True)[1])
+    examples = order.examples(pictures, check_labels(y, len(pictures), None, None)[1])
     pool = None if unlabelled is None else take_pool(preparation, unlabelled, examples, given.seed())
     proof = prove(given, examples, _CONFIDENCE)
     given = replace(given, learns_from_pool=False)

@@ -76,7 +76,8 @@ def _luck(choice: Choice, testable: np.ndarray) -> float:
 
 
 def _counted(examples: Examples, used: np.ndarray, wrong: np.ndarray, luck: float, guesses: Any) -> Estimate:
-    weights, n_classes = (judged := examples.where(used)).weights, examples.n_classes
+    judged = examples.where(used)
+    weights, n_classes = judged.weights, examples.n_classes
     if guesses is not None:
         wanted, had = (np.bincount(each, minlength=n_classes) + 1 for each in (guesses, judged.labels))
         weights = weights * (wanted / had)[judged.labels]
@@ -159,7 +160,8 @@ def assess(
     if pool is not None:
         models = [follower, choice.learnt] if follower else [choice.learnt]
         held_out = [outputs, of_winner.outputs] if follower else [outputs]
-        guesses = (on_pool := [model.on_pool(pool) for model in models])[0].argmax(axis=1)
+        on_pool = [model.on_pool(pool) for model in models]
+        guesses = on_pool[0].argmax(axis=1)
         unknown = np.isin(guesses, examples.labels[~testable]).mean()
         if drawn := _could_be_drawn(examples, _comparable(choice.learnt, held_out[-1], on_pool[-1], pool)):
             estimate = _counted(examples, used, wrong, luck, guesses)
