@@ -174,7 +174,7 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         y: ArrayLike | None,  # A label for each row, as numbers or text
         sample_weight: ArrayLike | None = None,  # A weight for each row; 0 leaves the row out
         groups: ArrayLike | None = None,  # Each row's writer, object or original; a group is held out whole
-        unlabelled: ImagesLike | None = None,  # Images like `X`, to learn from and to estimate the error for
+        unlabelled: "ImagesLike | None" = None,  # Images like `X`, to learn from and estimate the error for
     ) -> "SRMClassifier":
         "Search the structure, and keep the winner."
         given = checked(vars(self))

@@ -297,7 +297,7 @@ def train_with_bound(
     y: ArrayLike | None,
     sample_weight: ArrayLike | None,
     groups: ArrayLike | None,
-    unlabelled: ImagesLike | None,
+    unlabelled: "ImagesLike | None",
 ) -> Fitted:
     if sample_weight is not None or given.class_weight is not None:
         raise ValueError(
