@@ -57,7 +57,8 @@ def plain_patch_kernel(left: np.ndarray, right: np.ndarray, reach: int) -> np.nd
 
     a, b, total = patches(left), patches(right), np.zeros((len(left), len(right)))
     for p, q in product(np.ndindex(left.shape[1:3]), repeat=2):
-        if weight := np.prod(np.maximum(1 - np.abs(np.subtract(p, q)) / (reach + 1), 0)):
+        weight = np.prod(np.maximum(1 - np.abs(np.subtract(p, q)) / (reach + 1), 0))
+        if weight > 0:
             total += weight * (_OFFSET + a[:, *p] @ b[:, *q].T) ** 4
     return total
 
@@ -176,10 +177,8 @@ class Patches:
         "The kernel between each of these images (row) and each of `other` (column)."
         if self.fours.shape[1] != other.fours.shape[1]:  # Compiled loops do not check their indices
             raise ValueError("the maps do not have the size of those in training")
-        each, out = (
-            np.arange(len(other.sixteens)),
-            np.zeros((len(self.fours) * _ROWS, len(other.sixteens) * LANES)),
-        )
+        each = np.arange(len(other.sixteens))
+        out = np.zeros((len(self.fours) * _ROWS, len(other.sixteens) * LANES))
         last = (each + 1) * LANES // _ROWS if other is self else np.full(len(each), len(self.fours))
         tiles = np.column_stack([each, 0 * each, last, each * LANES])
 
@@ -187,7 +186,10 @@ class Patches:
             _add_tiles(self.fours, other.sixteens, self.side, self.reach, some, out)
 
         pieces = np.array_split(tiles[::-1].copy(), min(len(tiles), 1 + out.size // _SHARED_PAIRS))
-        list(side_by_side(fill, pieces, 0)) if len(pieces) > 1 else fill(tiles)
+        if len(pieces) > 1:
+            list(side_by_side(fill, pieces, 0))
+        else:
+            fill(tiles)
         values = np.empty((len(self.lengths), len(other.lengths)))
         _divide(out, self.lengths, other.lengths, other is self, values)
         return values

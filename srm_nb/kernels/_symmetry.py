@@ -95,7 +95,7 @@ def _families(rows: np.ndarray, symmetry: str) -> dict[str, np.ndarray]:
     own, angles = unpacked(rows), np.arange(ANGLES)
     first, second = own["first"], own["second"][:, :, angles[:, None], (angles[:, None] + angles) % ANGLES]
     of_first, of_second = (np.fft.rfft(each, axis=2) for each in (first, second))
-    sizes, means = np.abs(of_second[:, :, 1:]), of_second[:, :, 0].real
+    moduli, means = np.abs(of_second[:, :, 1:]), of_second[:, :, 0].real
     families = {
         "contrast": own["contrast"],
         "levels": own["levels"],
@@ -103,7 +103,7 @@ def _families(rows: np.ndarray, symmetry: str) -> dict[str, np.ndarray]:
         "scales": of_first[:, :, 0].real,
         "patterns": (means + means[:, :, _REVERSED])[:, :, : ANGLES // 2 + 1],
         "directions": np.abs(of_first[:, :, 1:]),
-        "directed patterns": (sizes + sizes[:, :, :, _REVERSED])[:, :, :, : ANGLES // 2 + 1],
+        "directed patterns": (moduli + moduli[:, :, :, _REVERSED])[:, :, :, : ANGLES // 2 + 1],
     }
     if symmetry == "rotations":
         return families

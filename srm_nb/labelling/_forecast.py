@@ -41,7 +41,9 @@ def looking_back(gram: np.ndarray, examples: Examples, ridge: float) -> tuple[np
     for share in progress(_PARTS, "forecast"):
         draws = []
         for _ in range(int(np.clip(_TESTS / len(examples) / (1 - share), 3, _MOST_DRAWS))):
-            if (test := ~(train := _part_of(examples, share, rng)) & (examples.sources_of_class() > 1)).any():
+            train = _part_of(examples, share, rng)
+            test = ~train & (examples.sources_of_class() > 1)
+            if test.any():
                 known = examples.where(train)
                 factor = Factor.of(gram[np.ix_(train, train)], known.shares, gamma_of(ridge, known.weights))
                 weights, intercept = factor.weights(targets[train])
@@ -49,7 +51,8 @@ def looking_back(gram: np.ndarray, examples: Examples, ridge: float) -> tuple[np
                 wrong = outputs.argmax(axis=1) != examples.labels[test]
                 draws.append((train.mean(), np.average(wrong, weights=examples.weights[test])))
         if draws:
-            points.update([tuple(np.mean(draws, axis=0))])
+            mean_share, mean_error = np.mean(draws, axis=0)
+            points[mean_share] = mean_error
     shares = np.array(sorted(points))
     return shares, np.array([points[share] for share in shares])
 
@@ -62,9 +65,7 @@ def theory_slope(gram: np.ndarray, examples: Examples, count: float, ridge: floa
     "The slope at `count` examples, from the kernel among some of them."
     eigenvalues, power = sample_spectrum(gram, examples.labels, examples.weights)
     counts, head = np.ones(len(power)), len(gram) // 3
-    if (
-        _FEWEST_DIRECTIONS <= head < len(power) - 1
-    ):  # Or else the sample has all the directions that there are
+    if _FEWEST_DIRECTIONS <= head < len(power) - 1:  # Or else the sample shows all directions
         ranks, left = np.arange(1, head + 1), np.cumsum(power[::-1])[::-1] + 1e-300
         fall = min(-1.0, np.polyfit(np.log(ranks[head // 4 :]), np.log(eigenvalues[head // 4 : head]), 1)[0])
         fade = np.polyfit(np.log(ranks[head // 2 :]), np.log(left[head // 2 : head]), 1)[0]

@@ -66,7 +66,8 @@ def _without_rules(image: np.ndarray) -> np.ndarray:
     ruled = ((share > 0.95) & tilted[:, [0, -1]].all(axis=1)) | ((share > 0.8) & outer)
     painted = image.copy()
     for (band,) in ndimage.find_objects(ndimage.label(ruled)[0]):
-        if (thickness := int(np.median(ink[band].sum(axis=0)))) <= max(2, height / 10):
+        thickness = int(np.median(ink[band].sum(axis=0)))
+        if thickness <= max(2, height / 10):
             rows, window = slice(max(0, band.start - 1), band.stop + 1), (thickness + 1) // 2 * 2 + 3
             painted[rows] = ndimage.grey_closing(image, (window, 1), mode="mirror")[rows]
     return painted
@@ -117,7 +118,8 @@ def is_ink_on_paper(pictures: Iterable[np.ndarray]) -> bool:
 def has_many_marks(picture: np.ndarray) -> bool:
     from scipy import ndimage
 
-    small = picture[:: (step := 1 + max(picture.shape) // 1600), ::step].astype(np.float32)
+    step = 1 + max(picture.shape) // 1600
+    small = picture[::step, ::step].astype(np.float32)
     lack = small - ndimage.uniform_filter(small, max(small.shape) // 16 + 1)
     lack *= np.sign(np.sum(lack * lack * lack))  # Ink may be dark or light
     roughness = np.median(np.abs(lack - np.median(lack)))  # Most of a page is paper, all at one level

@@ -10,6 +10,7 @@ __all__ = ['SCALES', 'ANGLES', 'RINGS', 'GRID', 'SHAPES', 'HUES', 'morlet', 'sca
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from math import ceil
 
 import numpy as np
 
@@ -68,11 +69,11 @@ def _filter_and_fold(spectra: np.ndarray, bank: np.ndarray, matters: np.ndarray)
 
 
 @compiled
-def _sizes(pairs: np.ndarray) -> np.ndarray:
-    sizes = np.empty(len(pairs) // 2, np.float32)
-    for i in range(len(sizes)):
-        sizes[i] = np.sqrt(pairs[2 * i] ** 2 + pairs[2 * i + 1] ** 2)
-    return sizes
+def _moduli(pairs: np.ndarray) -> np.ndarray:
+    moduli = np.empty(len(pairs) // 2, np.float32)
+    for i in range(len(moduli)):
+        moduli[i] = np.sqrt(pairs[2 * i] ** 2 + pairs[2 * i + 1] ** 2)
+    return moduli
 
 # %% ../../nbs/pictures/07_scattering.ipynb #96c8a293
 def _layer(spectra: np.ndarray, scale: int) -> np.ndarray:
@@ -81,7 +82,7 @@ def _layer(spectra: np.ndarray, scale: int) -> np.ndarray:
     stacked = spectra.reshape(-1, *spectra.shape[-2:]).view(np.float32)
     folded = _filter_and_fold(stacked, *_bank(*spectra.shape[-2:], scale)).view(np.complex64)
     filtered = scipy.fft.ifft2(folded, overwrite_x=True)
-    return _sizes(filtered.view(np.float32).ravel()).reshape(*spectra.shape[:-2], *filtered.shape[1:])
+    return _moduli(filtered.view(np.float32).ravel()).reshape(*spectra.shape[:-2], *filtered.shape[1:])
 
 
 def scatter(
@@ -106,7 +107,7 @@ def centred_spectra(images: np.ndarray) -> np.ndarray:
     padded, shifts = images.astype(np.float32), []
     for axis in (-2, -1):
         side = images.shape[axis]
-        period, padded = 16 * -(-(side + 8) // 16), np.moveaxis(padded, axis, -1)
+        period, padded = 16 * ceil((side + 8) / 16), np.moveaxis(padded, axis, -1)
         padded = np.pad(padded, [(0, 0)] * (padded.ndim - 1) + [((period - side + 1) // 2,) * 2], "symmetric")
         shift = np.ones(period) if side % 2 else np.exp(-1j * np.pi * np.fft.fftfreq(period))
         if side % 2:  # The first and the last sample are the same place
@@ -171,7 +172,7 @@ def _details(images: np.ndarray) -> Iterator[np.ndarray]:
         height, width = images.shape[1:]
         detail = images - _blur(height, height) @ images @ _blur(width, width).T
         yield np.arcsinh(_quantiles(detail) / (np.abs(detail).mean(axis=(1, 2))[:, None] + 1e-3))
-        images = _blur(height, -(-height // 2)) @ images @ _blur(width, -(-width // 2)).T
+        images = _blur(height, ceil(height / 2)) @ images @ _blur(width, ceil(width / 2)).T
 
 # %% ../../nbs/pictures/07_scattering.ipynb #4fa0b6a6
 _FLOOR = 0.003  # Of the contrast: below the rounding of 8 bits

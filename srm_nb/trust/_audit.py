@@ -40,12 +40,12 @@ def risk_of_try(risk: float, attempt: int) -> float:
 
 # %% ../../nbs/trust/10_audit.ipynb #d445ef13
 _OFFSETS, _SLOPES = (grid.reshape(-1, 1) for grid in np.mgrid[-4:4:25j, 0:1.5:13j])
-_LEAST_DOUBT = 1e-3  # Labels are wrong that often for no reason that a model could see
+_LEAST_CHANCE = 1e-3  # Labels are wrong that often for no reason that a model could see
 
 
-def corrected(doubts: np.ndarray, checked: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+def corrected(claimed: np.ndarray, checked: np.ndarray, wrong: np.ndarray) -> np.ndarray:
     "Each picture's chance of a mistake, given which of those at the positions `checked` were `wrong`."
-    odds = logit(np.clip(doubts, _LEAST_DOUBT, 1 - _LEAST_DOUBT))
+    odds = logit(np.clip(claimed, _LEAST_CHANCE, 1 - _LEAST_CHANCE))
     of_checked, knots = _OFFSETS + _SLOPES * odds[checked], np.linspace(odds.min(), odds.max(), 30)
     prior = -(_OFFSETS**2 + ((_SLOPES - 1) / 0.3) ** 2).ravel() / 2
     posterior = softmax(prior + of_checked @ wrong - np.logaddexp(0, of_checked).sum(axis=1))
@@ -57,8 +57,8 @@ _SPREADS, _DURATIONS = np.geomspace(1, 64, 13)[:, None, None], np.geomspace(1e-5
 
 
 class Plan(NamedTuple):
-    candidates: int  # how many of the least doubtful
-    spread: float  # kappa
+    candidates: int  # how many of those least likely to be wrong
+    spread: float  # lambda
     checks: float  # that are still expected
 
 
@@ -71,12 +71,12 @@ def best_plan(
 ) -> Plan | None:
     "The plan of least work, if one lets more pictures pass unseen than it still needs checks."
     slices = np.array_split(chances, min(_SLICES, len(chances)))
-    counts, p = np.array([len(each) for each in slices]), np.array([each.mean() for each in slices])
-    w, s, past = 1 + _SPREADS * np.sqrt(p), _DURATIONS, np.sum(1 / bets.totals)
-    drawn, kept = -np.expm1(-s * w), counts.cumsum()
-    of_mistakes = drawn * (np.log1p(-1 / w) + past) + (drawn - s * w * (1 - drawn)) / w
+    counts, chance = np.array([len(each) for each in slices]), np.array([each.mean() for each in slices])
+    w, tau, past = 1 + _SPREADS * np.sqrt(chance), _DURATIONS, np.sum(1 / bets.totals)
+    drawn, kept = -np.expm1(-tau * w), counts.cumsum()
+    of_mistakes = drawn * (np.log1p(-1 / w) + past) + (drawn - tau * w * (1 - drawn)) / w
     claim = np.floor(target_error * (checked + kept)) + 1
-    wealth = bets.log_wealth(0) + (s + past) * claim + np.cumsum(counts * p * of_mistakes, axis=2)
+    wealth = bets.log_wealth(0) + (tau + past) * claim + np.cumsum(counts * chance * of_mistakes, axis=2)
     checks = np.cumsum(counts * drawn, axis=2)
     unseen = np.where((wealth >= -np.log1p(-confidence)) & (2 * checks < kept), kept - checks, -np.inf)
     by_cut = unseen.max(axis=(0, 1))

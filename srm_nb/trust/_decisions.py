@@ -32,12 +32,12 @@ def choose_threshold(
     held_out: Predictions,
     target_error: float,
     confidence: float,  # The share of training sets on which the target should be met
-    worth: float = 1.0,  # Of each image, in independent trials
+    efficiency: float = 1.0,  # The effective sample size, over the number of images
 ) -> Threshold:
     "The last threshold of a fixed sequence to pass its test."
 
     def bound(wrong: np.ndarray, kept: np.ndarray) -> np.ndarray:
-        upper = betaincinv(worth * wrong + 1, worth * (kept - wrong), confidence)
+        upper = betaincinv(efficiency * wrong + 1, efficiency * (kept - wrong), confidence)
         return np.asarray(np.nan_to_num(upper, nan=1))
 
     order = np.argsort(-held_out.confidence)
@@ -47,32 +47,37 @@ def choose_threshold(
     nothing = Threshold(np.inf, 0.0, float(bound(seen, kept).min(initial=1)))
     allowed, above = np.full(len(kept), -1), kept.copy()  # By bisection, the most mistakes that pass
     while (above - allowed > 1).any():
-        passes = bound(middle := (allowed + above + 1) // 2, kept) <= target_error
+        middle = (allowed + above + 1) // 2
+        passes = bound(middle, kept) <= target_error
         allowed, above = np.where(passes, middle, allowed), np.where(passes, above, middle)
-    if not len(tests := np.flatnonzero(np.diff(allowed, prepend=-1) > 0)):
+    tests = np.flatnonzero(np.diff(allowed, prepend=-1) > 0)
+    if len(tests) == 0:
         return nothing
     tests = np.union1d(tests, [len(kept) - 1])
     expected = np.cumsum(1 - levels + target_error / 4)[kept - 1]  # With room for surprises
     tests = tests[pdtr(allowed[tests], expected[tests]).argmax() :]
-    if not (passed := np.cumprod(seen[tests] <= allowed[tests]).sum()):
+    passed = np.cumprod(seen[tests] <= allowed[tests]).sum()  # Before the first failure
+    if passed == 0:
         return nothing
     count = kept[tests[passed - 1]]
     return Threshold(float(levels[count - 1]), count / len(levels), nothing.least_target)
 
 # %% ../../nbs/trust/09_decisions.ipynb #b5056f53
-def after_search(confidence: float, luck: float, held_out: Predictions) -> float:
-    "The confidence to ask of each test, if winning the search lowered the held-out error by `luck`."
-    error = (held_out.wrong.sum() + 0.5) / (count := len(held_out.rows) + 1)
-    return float(ndtr(ndtri(confidence) + 1.5 * luck / np.sqrt(error * (1 - error) / count)))
+def after_search(confidence: float, bias: float, held_out: Predictions) -> float:
+    "The confidence to ask of each test, if winning the search lowered the held-out error by `bias`."
+    count = len(held_out.rows) + 1
+    error = (held_out.wrong.sum() + 0.5) / count
+    return float(ndtr(ndtri(confidence) + 1.5 * bias / np.sqrt(error * (1 - error) / count)))
 
 # %% ../../nbs/trust/09_decisions.ipynb #34764a65
 def threshold_for_pool(
-    held_out: Predictions, on_pool: np.ndarray, target_error: float, confidence: float, worth: float
+    held_out: Predictions, on_pool: np.ndarray, target_error: float, confidence: float, efficiency: float
 ) -> Threshold:
     "The same for pictures with the confidences `on_pool`, from examples that were chosen among them."
     levels = np.quantile(on_pool, np.linspace(1, 0, 101))
     seen, usual = (logit(np.clip(each, 0.5, 1 - 1e-9)) / 5 for each in (held_out.confidence, levels))
-    bounds = errors_above(held_out.wrong, seen, usual, worth, confidence)
-    if not (count := np.sum(bounds <= target_error)):
+    bounds = errors_above(held_out.wrong, seen, usual, efficiency, confidence)
+    count = np.sum(bounds <= target_error)
+    if count == 0:
         return Threshold(np.inf, 0.0, float(bounds[0]))
     return Threshold(float(levels[count - 1]), float(np.mean(on_pool >= levels[count - 1])), float(bounds[0]))

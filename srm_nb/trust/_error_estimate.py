@@ -74,13 +74,11 @@ def least_correlation(groups: np.ndarray | None, labels: np.ndarray) -> float:
 def independent_trials(
     wrong: np.ndarray, weights: np.ndarray, groups: np.ndarray | None = None, correlation: float = 0.05
 ) -> float:
-    "How many independent trials the held-out mistakes `wrong` are worth."
+    "The effective number of independent trials behind the held-out mistakes `wrong`."
     size = effective_size(weights)
     if groups is None:
-        few, all_ = (
-            stdtrit(count, 0.975) for count in (effective_size((weights / weights.max()) ** 2), size)
-        )
-        return float(size / VARIANCE_INFLATION * (all_ / few) ** 2)
+        heavy = effective_size((weights / weights.max()) ** 2)
+        return float(size / VARIANCE_INFLATION * (stdtrit(size, 0.975) / stdtrit(heavy, 0.975)) ** 2)
     shares = weights / weights.sum()
     error, of_group = float(shares @ wrong), np.bincount(groups, shares)
     variance = np.sum(np.bincount(groups, shares * (wrong - error)) ** 2 / np.maximum(1 - of_group, 1e-12))
@@ -96,20 +94,20 @@ def independent_trials(
 class Estimate(NamedTuple):
     error: float
     interval: tuple[float, float]  # 95%
-    trials: float  # the independent ones that it is worth
+    trials: float  # the effective number of independent ones
 
 
 def estimate_error(
     wrong: np.ndarray,  # The winner's held-out mistakes, (p,)
     weights: np.ndarray,  # Positive sample weights, (p,)
-    luck: float = 0.0,  # From `selection_optimism`
+    bias: float = 0.0,  # From `selection_optimism`
     n_classes: float = np.inf,  # How many there are to guess among, if known
     groups: np.ndarray | None = None,
     correlation: float = 0.05,  # From `least_correlation`
 ) -> Estimate:
     "An estimate of the winner's error rate on new examples."
     trials = independent_trials(wrong, weights, groups, correlation)
-    corrected = min(1.0, float(weights / weights.sum() @ wrong) + max(0.0, luck))
+    corrected = min(1.0, float(weights / weights.sum() @ wrong) + max(0.0, bias))
     error = min(corrected, 1 - 1 / n_classes)
     low = jeffreys_interval(error, trials)[0] if wrong.any() else 0.0
     return Estimate(error, (low, jeffreys_interval(corrected, trials)[1]), trials)

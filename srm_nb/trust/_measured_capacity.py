@@ -66,7 +66,10 @@ def _gap_by_refitting(estimator: Any, X: Any, labels: np.ndarray, seed: int) -> 
 # %% ../../nbs/trust/01_measured_capacity.ipynb #8cf80d1c
 def _linear_in_labels(estimator: Any, X: Any) -> tuple[Preparation, Grid] | None:
     "Those of an estimator that has one candidate, whose filter ignores the labels; otherwise None."
-    if "_plain_search" not in vars(type(estimator)) or not (plain := estimator._plain_search(X)):
+    if "_plain_search" not in vars(type(estimator)):
+        return None
+    plain = estimator._plain_search(X)
+    if plain is None:
         return None
     preparation, grid = plain
     is_linear = (

@@ -378,7 +378,8 @@ def find_near_copies(examples: Examples, local: bool = True) -> NearCopies:
         return NearCopies()
 
     seen, after_class = _look_around(inputs, labels, probes)
-    links, doubtful = _unmoved_links(inputs, labels, seen), are_images and _notable(after_class < _SHARP, 0.5)
+    links = _unmoved_links(inputs, labels, seen)
+    doubtful = are_images and _notable(after_class < _SHARP, 0.5)
     if are_images and (local or _notable(_closeness(inputs, labels, everyone, probes) < _CLOSE, 0.5)):
         looks = [Thumbnails.of(np.concatenate(sample.map(look))) for look in _LOOKS]
         best = _look_with_copies(looks, sample, probes)

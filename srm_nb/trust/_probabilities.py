@@ -76,8 +76,8 @@ def fit_sharpness(
     by_class[own] = -np.inf
     of_rival = deficits[own] + outputs.T[own] - by_class.max(axis=0)
     shares = weights / weights.sum()
-    doubt = 0.5 / (1 / max(shares.min(), shares @ shares / 1.1) + 1)
-    wanted = shares @ ((1 - doubt) * deficits[own] + doubt * of_rival)
+    smoothing = 0.5 / (1 / max(shares.min(), shares @ shares / 1.1) + 1)
+    wanted = shares @ ((1 - smoothing) * deficits[own] + smoothing * of_rival)
     if wanted >= shares @ deficits.mean(axis=0) - 1e-12:
         return _LEAST_SHARPNESS
     return _match_deficit(deficits, shares, wanted)
