@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -13,22 +12,19 @@ from site_report import write_report
 
 from book_pages import SOURCE, lectures
 from run_notebooks import NOTEBOOKS, ROOT
-from site_course import address, navigation
+from site_course import address, with_links
 from site_downloads import DOWNLOADS, build_wheel, write_download
 from site_pages import PLOTLY_JS, write_page
 from site_reference import reference_links
 
 STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
 # From Pandoc's MathML, Chromium draws a flattened hat, and a prime and a star that are raised twice.
-REPLACEMENTS = {
+GLYPHS = {
     '<mo accent="true">\u0302</mo>': '<mo accent="true" stretchy="false" class="hat">\u02c6</mo>',
     "<mo>′</mo>": '<mi class="prime">′</mi>',
     "<mo>″</mo>": '<mi class="prime">″</mi>',
     "<mo>*</mo>": "<mo>∗</mo>",
-    # Quarto takes any link to a notebook for a link to a page.
-    "<a data-download=": "<a download href=",
 }
-QUARTOS_NAVIGATION = re.compile(r'<nav class="page-navigation">.*?</nav>', re.DOTALL)
 NO_QUARTO = """The site needs Quarto. Get it from https://quarto.org/docs/get-started/, or from conda-forge:
 
     micromamba create -y -p "$PWD/.venv/quarto" -c conda-forge quarto
@@ -36,13 +32,10 @@ NO_QUARTO = """The site needs Quarto. Get it from https://quarto.org/docs/get-st
 """
 
 
-def _finish(page: Path, neighbours: str | None) -> None:
-    html = page.read_text("utf-8")
-    for written, wanted in REPLACEMENTS.items():
+def _with_mended_glyphs(html: str) -> str:
+    for written, wanted in GLYPHS.items():
         html = html.replace(written, wanted)
-    if neighbours:
-        html = QUARTOS_NAVIGATION.sub(lambda _: neighbours, html)
-    page.write_text(html, "utf-8")
+    return html
 
 
 def build_site(notebooks: list[Path]) -> None:
@@ -56,16 +49,18 @@ def build_site(notebooks: list[Path]) -> None:
     links, course = reference_links(), lectures()
     for notebook in NOTEBOOKS:
         page = notebook.relative_to(SOURCE)
-        write_page(notebook, STAGE / page, page, links, course)
+        write_page(notebook, STAGE / page, page, links)
         write_download(notebook, SITE / DOWNLOADS / page)
     build_wheel(SITE)
     for target in [notebook.resolve().relative_to(SOURCE) for notebook in notebooks] or [Path()]:
         subprocess.run(["quarto", "render", target], cwd=STAGE, check=True)
     shutil.copytree(STAGE / SITE.name, SITE, dirs_exist_ok=True)
     (SITE / PLOTLY_JS).write_text(get_plotlyjs(), "utf-8")
-    neighbours = {SITE / address(notebook): navigation(notebook, course) for notebook in NOTEBOOKS}
-    for page in SITE.rglob("*.html"):
-        _finish(page, neighbours.get(page))
+    for notebook in NOTEBOOKS:
+        rendered = STAGE / SITE.name / address(notebook)
+        if rendered.exists():
+            html = with_links(_with_mended_glyphs(rendered.read_text("utf-8")), notebook, course)
+            (SITE / address(notebook)).write_text(html, "utf-8")
     if repository := os.environ.get("GITHUB_REPOSITORY"):  # Only the host knows where the project lives
         front, home = SITE / "index.html", f"{os.environ['GITHUB_SERVER_URL']}/{repository}"
         front.write_text(front.read_text("utf-8").replace("THIS_REPOSITORY", home), "utf-8")

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import plotly.io
-from fastcore.nbio import mk_cell, read_nb, write_nb
+from fastcore.nbio import read_nb, write_nb
 from nbdev.frontmatter import FrontmatterProc
 from nbdev.process import NBProcessor
 from nbdev.processors import populate_language, rm_export, strip_ansi
 
-from book_pages import INSTALL, SOLUTION, SOLUTION_CODE, Lecture
-from site_course import opening
+from book_pages import INSTALL, SOLUTION, SOLUTION_CODE
 from site_reference import HEADING, entry
 
 PLOTLY_JS = "site_libs/plotly.min.js"
@@ -116,7 +115,7 @@ def _link_public_names(text: str, links: dict[str, str], top: str) -> str:
     return re.sub(r"^```.*?^```|^#[^\n]*|\[[^\]]*\]\(|`(\w+)`", link, text, flags=re.MULTILINE | re.DOTALL)
 
 
-def write_page(source: Path, target: Path, page: Path, links: dict[str, str], course: list[Lecture]) -> None:
+def write_page(source: Path, target: Path, page: Path, links: dict[str, str]) -> None:
     """Turn the notebook `source` into Quarto's input for `page`, a path from the top of the site."""
     top = "../" * (len(page.parts) - 1)
 
@@ -131,8 +130,6 @@ def write_page(source: Path, target: Path, page: Path, links: dict[str, str], co
 
     steps = [FrontmatterProc, populate_language, lay_out, rm_export, strip_ansi]
     notebook = read_nb(source)
-    has_code = any(cell.cell_type == "code" for cell in notebook.cells)
     NBProcessor(nb=notebook, procs=steps, rm_directives="quarto").process()
-    notebook.cells.insert(1, mk_cell(opening(page, course, top, has_code), "markdown"))
     target.parent.mkdir(parents=True, exist_ok=True)
     write_nb(notebook, target)

@@ -44,6 +44,7 @@ def open_course(folder: Path, port: int, browser: bool) -> None:
     settings = {
         "ServerApp.root_dir": folder.resolve(),
         "ServerApp.port": port,
+        "ServerApp.allow_root": True,  # In a container there is often no other user
         "LabApp.default_url": f"/lab/tree/{page.as_posix()}",
         "LabApp.open_browser": browser,
     }

@@ -3,6 +3,7 @@
 import re
 import sys
 from dataclasses import replace
+from html import escape
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,7 +12,7 @@ import pytest
 
 from book_pages import COURSE, INSTALL, SOURCE, lectures, linked, prose
 from run_notebooks import NOTEBOOKS
-from site_course import address, navigation, opening
+from site_course import address, with_links
 from site_downloads import WHEEL, write_download
 from srm_nb.cli import main
 
@@ -47,16 +48,22 @@ def test_a_gap_is_noticed():
     assert gaps(others) and gaps([replace(first, readings=first.readings[::-1]), *others])
 
 
+def finished(notebook):
+    quartos = '<header id="title-block-header"></header><nav class="page-navigation">sidebar</nav>'
+    return with_links(quartos, notebook, LECTURES)
+
+
 def test_next_leads_through_the_readings_and_each_names_its_lecture():
     notebooks = {address(notebook): notebook for notebook in NOTEBOOKS}
     visited, page = [], COURSE
     for _ in range(len(READINGS) + 1):
-        page = notebooks[re.search(r'nav-page-next"><a href="\.\./([^"]+)"', navigation(page, LECTURES))[1]]
+        page = notebooks[re.search(r'nav-page-next"><a href="\.\./([^"]+)"', finished(page))[1]]
         visited.append(page)
     assert visited == [*READINGS, COURSE]
     for lecture in LECTURES:
         for page in lecture.readings + lecture.shown:
-            assert f"Lecture {lecture.number}: " in opening(page.relative_to(SOURCE), LECTURES, "", True)
+            assert f"Lecture {lecture.number}: {escape(lecture.question)}" in finished(page)
+    assert "sidebar" in finished(NOTATION) and "Lecture" not in finished(NOTATION)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +75,7 @@ def test_colab_and_the_wheels_address_come_with_the_repository(monkeypatch, tmp_
     monkeypatch.delenv("SITE_URL", raising=False)
     page = READINGS[0].relative_to(SOURCE)
     colab = f"colab.research.google.com/github/{repository}/blob/notebooks/{page.as_posix()}"
-    assert (colab in opening(page, LECTURES, "../", True)) == bool(site)
+    assert (colab in finished(READINGS[0])) == bool(site)
     write_download(READINGS[0], tmp_path / "page.ipynb")
     install = nbformat.read(tmp_path / "page.ipynb", 4).cells[1].source
     assert re.findall(r'https://[^"]+', install) == ([f"{site}/{WHEEL}"] if site else [])

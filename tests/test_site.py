@@ -82,8 +82,8 @@ def test_a_page_shows_definitions_and_needs_no_network(tmp_path):
     ]
     nbformat.write(v4.new_notebook(cells=cells), tmp_path / "in.ipynb")
     links = {"smooth": "r.ipynb#s"}
-    write_page(tmp_path / "in.ipynb", tmp_path / "out.ipynb", Path("srm/in.ipynb"), links, [])
-    _, _, prose, shown, folded, example = nbformat.read(tmp_path / "out.ipynb", as_version=4).cells
+    write_page(tmp_path / "in.ipynb", tmp_path / "out.ipynb", Path("srm/in.ipynb"), links)
+    _, prose, shown, folded, example = nbformat.read(tmp_path / "out.ipynb", as_version=4).cells
     assert prose.source == "## `smooth`\n\n[`smooth`](../r.ipynb#s), [`smooth`](x.ipynb) and `other`"
     assert "code-fold: show" in shown.source and shown.source.endswith("def shown(): ...")
     assert "code-fold: true" in folded.source and folded.source.endswith("_FOLDED = 1")
@@ -135,8 +135,7 @@ def test_the_site_hides_the_install_cell_and_folds_solutions(tmp_path):
         v4.new_code_cell(f"{SOLUTION_CODE}assert x", metadata=FOLDED),
     ]
     nbformat.write(v4.new_notebook(cells=cells), tmp_path / "in.ipynb")
-    write_page(tmp_path / "in.ipynb", tmp_path / "out.ipynb", Path("srm/in.ipynb"), {}, [])
-    _, links, prose, code = nbformat.read(tmp_path / "out.ipynb", as_version=4).cells
-    assert 'download="../notebooks/srm/in.ipynb"' in links.source
+    write_page(tmp_path / "in.ipynb", tmp_path / "out.ipynb", Path("srm/in.ipynb"), {})
+    _, prose, code = nbformat.read(tmp_path / "out.ipynb", as_version=4).cells
     assert prose.source == '::: {.callout-tip collapse="true" title="Solution"}\nIt is $x$.\n:::'
     assert code.source == '#| code-fold: true\n#| code-summary: "Solution in code"\nassert x'
