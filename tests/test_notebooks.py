@@ -71,6 +71,8 @@ def imports(path):
             start = package[: len(package) + 1 - node.level] if node.level else ()
             if (parts := (*start, *filter(None, (node.module or "").split("."))))[0] == "srm_nb":
                 yield parts[1:]
+                if len(parts) == 2:  # As in `from . import _files`
+                    yield from ((parts[1], alias.name) for alias in node.names)
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -63,11 +63,13 @@ def _warn_of_sheets(preparation: Preparation, images: Images) -> None:
             warn(f"{images.name(largest)}: {message}")
 
 
-def read(path: Path, request: Request) -> Dataset:
+def read(path: Path, request: Request) -> Dataset[Images]:
     "What is at `path`, as `Images`, without what is faulty or cannot be meant for the model."
-    found = with_pictures(read_contents(path, request))
+    opened: Dataset[Any] = with_pictures(read_contents(path, request))
     # The readers have matched a table's columns to those that were asked for.
-    found = replace(found, images=replace(Images.of(found.images), columns=request.columns))
+    found: Dataset[Images] = replace(
+        opened, images=replace(Images.of(opened.images), columns=request.columns)
+    )
     if request.model and found.images.are_files:
         found = without_faulty(found, request.model.preparation.misfits(found.images))
         _warn_of_sheets(request.model.preparation, found.images)
@@ -89,7 +91,7 @@ def read(path: Path, request: Request) -> Dataset:
     raise ValueError(f"{path}: has no labels. {advice}")
 
 # %% ../../nbs/app/05_inputs.ipynb #131aecb6
-def read_training(path: Path, options: Options, crop: bool | None) -> Dataset:
+def read_training(path: Path, options: Options, crop: bool | None) -> Dataset[Images]:
     request = request_for({**options, "purpose": "train"}, labelled=True)
     found = read(path, request)
     images = replace(found.images, columns=None if crop else found.columns)
@@ -102,7 +104,7 @@ def read_training(path: Path, options: Options, crop: bool | None) -> Dataset:
     return replace(found, images=images)
 
 
-def read_unlabelled(path: Path, options: Options, crop: bool | None, training: Images) -> Dataset:
+def read_unlabelled(path: Path, options: Options, crop: bool | None, training: Images) -> Dataset[Images]:
     unsaid = dict.fromkeys(["labels", "label", "label_pattern", "groups", "split"])
     shape = training.shapes[0][:2] if training.is_even and not crop else None
     return read(path, request_for({**options, **unsaid}, False, shape, training.columns))

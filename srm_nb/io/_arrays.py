@@ -105,7 +105,9 @@ def array_labels(path: Path, labels: np.ndarray, count: int, what: str = "label"
     return labels.astype(np.int64) if labels.dtype.kind in "iu" else labels
 
 # %% ../../nbs/io/06_arrays.ipynb #e6ae16a6
-def array_examples(path: Path, images: np.ndarray, labels: np.ndarray | None, request: Request) -> Dataset:
+def array_examples(
+    path: Path, images: np.ndarray, labels: np.ndarray | None, request: Request
+) -> Dataset[np.ndarray]:
     "Check arrays of images and labels, and bring them to the common form."
     end, shape = request.label, request.shape
     if labels is None and end in ("first", "last"):
@@ -150,13 +152,14 @@ def _image_arrays(path: Path, arrays: Arrays, request: Request) -> list[str]:
     return stacks
 
 # %% ../../nbs/io/06_arrays.ipynb #da79aad4
-def _part_examples(path: Path, arrays: Arrays, images: str, is_only: bool, request: Request) -> Dataset:
+def _part_examples(
+    path: Path, arrays: Arrays, images: str, is_only: bool, request: Request
+) -> Dataset[np.ndarray]:
     "The examples of the array `images`, which `is_only` if no other part has any."
     label, count = request.label, len(arrays[images])
     roles = {None, "train"} if role(images) in (None, "train") else {role(images)}
-    own = [
-        n for n in arrays if n != images and (role(n) in roles or (is_only and (not role(n) or n == label)))
-    ]
+    own = [n for n in arrays if role(n) in roles or (is_only and (not role(n) or n == label))]
+    own.remove(images)
     names = [name if name in (label, request.groups) else without_role(name) for name in own]
     labels, groups, parts = None, None, np.full(count, images) if role(images) or not is_only else None
     candidates = []
@@ -178,7 +181,7 @@ def _part_examples(path: Path, arrays: Arrays, images: str, is_only: bool, reque
     return replace(array_examples(path, arrays[images], labels, request), groups=groups, parts=parts)
 
 # %% ../../nbs/io/06_arrays.ipynb #5e05cee1
-def numpy_examples(path: Path, arrays: Arrays, request: Request) -> Dataset:
+def numpy_examples(path: Path, arrays: Arrays, request: Request) -> Dataset[np.ndarray]:
     "The examples among the `arrays` of a NumPy file."
     stacks = _image_arrays(path, arrays, request)
     if request.label in arrays and not request.split:  # The labels `y_test` ask for their own part
@@ -201,7 +204,7 @@ def is_libsvm(lines: list[str]) -> bool:
     return any(re.match(r"\s*[^\s,;#]+(\s+\w+:[-+.0-9eE]+)+\s*(#|$)", line) for line in lines[:50])
 
 
-def read_libsvm(path: Path, lines: list[str], request: Request) -> Dataset:
+def read_libsvm(path: Path, lines: list[str], request: Request) -> Dataset[np.ndarray]:
     "The images and labels in the `lines` of a LIBSVM file."
     from sklearn.datasets import load_svmlight_file  # Slow to import
 

@@ -232,9 +232,8 @@ def class_folders(folder: Folder, places: Places, request: Request) -> list[str]
     filled = folders_above(path for path in folder.files if is_picture(path.name))
     parents = {path.parents[len(place)] for path, place in places.items() if place and not folder.packed}
     for path in sorted({path for parent in parents for path in parent.iterdir()} - filled):
-        if path.is_dir() and not any(
-            kind.fullmatch(path.name) for kind in (_SYSTEM, _HIDDEN, files.NO_LABEL)
-        ):
+        is_no_class = any(kind.fullmatch(path.name) for kind in (_SYSTEM, _HIDDEN, files.NO_LABEL))
+        if path.is_dir() and not is_no_class:
             leave_out([path], "it holds no pictures.")
     return [place[0] if place else "" for place in places.values()]
 

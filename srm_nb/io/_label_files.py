@@ -151,17 +151,17 @@ def label_table(path: Path, lines: list[str], request: Request, count: int, find
     if find is None or separator == GAP:
         is_headed = rows.get(1, "").strip().lower() in ("label", "class")  # Even if a label is missing
         spare = list(rows)[: max(len(rows) - max(count, 1), is_headed)]
-        header = max(
-            (line for line in spare if any(map(is_name, cells_of(rows[line].lstrip("# "))))), default=0
-        )
-        return tables.read_table(path, rows, lambda line: line > header, is_name, "labels")
+        headers = [line for line in spare if any(map(is_name, cells_of(rows[line].lstrip("# "))))]
+        if len(headers) == len(rows):
+            raise ValueError(f"{path}: has no rows below its header.")
+        return tables.read_table(path, rows, lambda line: line > max(headers, default=0), is_name)
     in_full = mentions_pictures(lines[:50])
 
     def is_row(line: int) -> bool:
         cells = cells_of(rows[line])
         return any(map(_is_address, cells)) or (not in_full and any(find(c) for c in cells if not is_name(c)))
 
-    return tables.read_table(path, rows, is_row, is_name, "the name of one of the pictures")
+    return tables.read_table(path, rows, is_row, is_name)
 
 # %% ../../nbs/io/08_label_files.ipynb #d44f17da
 Faults = dict[str, str]  # The reason for each row that is left out, by its place

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from srm_nb.io._pictures import CELL, PictureFiles, in_colour, read_picture, sep
 from srm_nb.io._tables import cells_of, extent, find_separator, read_lines, read_rows
 from srm_nb.kernels._kernel import usual_inputs
 from srm_nb.pictures._cropping import Grey, resized
+from srm_nb.pictures._images import Images
 from srm_nb.pictures._sheets import CELL_SIZE, Sheet, cut_sheet
 from srm_nb.srm._batches import Batch, sampled_rows
 from srm_nb.srm._fitted import Fitted
@@ -238,20 +239,25 @@ def _pages(folder: Folder, paths: list[Path]) -> list[Page]:
 # %% ../../nbs/io/10_sheets.ipynb #4d7e900f
 def _tables(folder: Folder, pages: list[Page], grid: tuple[int, int], request: Request) -> list[np.ndarray]:
     "The labels of each page."
-    kinds, (rows, columns) = (".txt", ".tsv", ".csv"), grid  # The last that a picture has counts
-    beside = {
-        (p.parent, p.stem.casefold()): p for kind in kinds for p in folder.files if p.suffix.lower() == kind
-    }
-    is_one_file, tables = len({page.path for page in pages}) == 1, []
-    for page in pages:
-        path = request.labels or beside.get((page.path.parent, page.path.stem.casefold()))
-        if path is None:
-            tables.append(np.full(rows * columns, ""))
-            continue
+    rows, columns = grid
+    beside = dict[tuple[Path, str], Path]()
+    for kind in ".txt", ".tsv", ".csv":  # The last that a picture has counts
+        beside |= {(p.parent, p.stem.casefold()): p for p in folder.files if p.suffix.lower() == kind}
+    is_one_file = len({page.path for page in pages}) == 1
+
+    @cache
+    def table_at(path: Path, length: int) -> np.ndarray:
+        "A row for each of a file's `length` pages."
         lines = read_lines(path, folder.read(path), request.encoding)
         is_by_page = not request.labels or (is_one_file and sum(map(bool, lines)) >= 2 * rows)
-        count, place = (len(page.frames), page.number - 1) if page.number and is_by_page else (1, 0)
-        tables.append(np.reshape(sheet_labels(path, lines, (count * rows, columns)), (count, -1))[place])
+        labels = sheet_labels(path, lines, (length * rows if is_by_page else rows, columns))
+        return np.resize(labels, (length, rows * columns))
+
+    tables = []
+    for page in pages:
+        path = request.labels or beside.get((page.path.parent, page.path.stem.casefold()))
+        table = table_at(path, len(page.frames) or 1) if path else None
+        tables.append(np.full(rows * columns, "") if table is None else table[max(page.number - 1, 0)])
     return tables
 
 # %% ../../nbs/io/10_sheets.ipynb #10c9d62c
@@ -311,11 +317,11 @@ def _upright(
     return read, faults
 
 # %% ../../nbs/io/10_sheets.ipynb #42bdc815
-def _stacked(cells: list[np.ndarray]) -> np.ndarray | list[np.ndarray]:
+def _stacked(cells: list[np.ndarray]) -> np.ndarray | Images:
     "The cells in colour if any is, and as one array if they have one size."
     if any(cell.ndim == 3 for cell in cells):
         cells = list(map(in_colour, cells))
-    return np.stack(cells) if len({cell.shape for cell in cells}) == 1 else cells
+    return np.stack(cells) if len({cell.shape for cell in cells}) == 1 else Images.of(cells)
 
 
 def _sheet_groups(labels: np.ndarray, sheets: np.ndarray) -> np.ndarray | None:
@@ -337,7 +343,9 @@ def _listed_labels(
     return [listing.entries.get(k, {}).get("label", "") for k in range(len(names))], listing.faults
 
 
-def read_sheets(folder: Folder, found: Dataset, request: Request) -> Dataset:
+def read_sheets(
+    folder: Folder, found: Dataset[PictureFiles], request: Request
+) -> Dataset[np.ndarray | Images]:
     "The cells of the sheets that were `found` in `folder`."
     assert request.grid
     grid, paths = (request.grid[0], request.grid[1]), found.images.paths

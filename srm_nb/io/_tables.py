@@ -185,12 +185,12 @@ def _padded(where: str, row: str, least: int, width: int) -> str:
 
 
 def read_table(
-    path: Path, rows: Rows, is_row: Callable[[int], bool], is_name: Callable[[str], bool], content: str
+    path: Path, rows: Rows, is_row: Callable[[int], bool], is_name: Callable[[str], bool] = lambda _: False
 ) -> Table:
-    "The table among `rows`, each of which holds some `content`. `is_name` knows a header's usual names."
+    "The table among `rows`. `is_name` knows the names that its header is likely to have."
     body = list(dropwhile(lambda line: not is_row(line), rows))
     if not body:
-        raise ValueError(f"{path}: has no rows with {content}.")
+        raise ValueError(f"{path}: has no rows of numbers, and none that name one of the pictures.")
     sample = [cells_of(rows[body[k]]) for k in _sample(len(body)) if is_row(body[k])]
     least, width = (Counter(map(size, sample)).most_common(1)[0][0] for size in (extent, len))
     header = _find_header({line: row for line, row in rows.items() if line < body[0]}, sample, is_name)
@@ -224,10 +224,9 @@ def read_pixel_table(path: Path, lines: list[str]) -> Table:
         return count_numbers(cells) > min(max(1, len(cells) / 2), 3)
 
     top = list(islice(filter(has_numbers, rows), 2))
-    header = top[0] if [_counts_columns(cells_of(rows[line])) for line in top] == [True, False] else 0
-    return read_table(
-        path, rows, lambda line: line > header and has_numbers(line), lambda _: False, "numbers"
-    )
+    if [_counts_columns(cells_of(rows[line])) for line in top] == [True, False]:
+        return read_table(path, rows, lambda line: line > top[0] and has_numbers(line))
+    return read_table(path, rows, has_numbers)
 
 # %% ../../nbs/io/07_tables.ipynb #7c6d2158
 def groups_and_parts(table: Table, request: Request) -> dict[str, int]:
@@ -254,9 +253,8 @@ def class_names(table: Table, block: list[int]) -> list[str]:
     if len(set(names)) < len(names) or not set(alike) <= set(names):
         return list(map(str, range(len(block))))
     prefix = names[0].partition("_")[0] + "_"
-    return (
-        [name.removeprefix(prefix) for name in names] if all(n.startswith(prefix) for n in names) else names
-    )
+    is_shared = all(name.startswith(prefix) for name in names)
+    return [name.removeprefix(prefix) for name in names] if is_shared else names
 
 # %% ../../nbs/io/07_tables.ipynb #6d2576df
 _ID_NAME = re.compile(
@@ -422,7 +420,7 @@ def _marks(table: Table, columns: list[int], what: str) -> np.ndarray:
     return as_labels(written)
 
 
-def table_examples(table: Table, request: Request) -> Dataset:
+def table_examples(table: Table, request: Request) -> Dataset[np.ndarray]:
     "The images, labels, groups, parts and names in `table`."
     label, aside = request.label, groups_and_parts(table, request)
     columns = [column for column in range(len(table.names)) if column not in aside.values()]

@@ -44,7 +44,7 @@ class Pictures:
     tidied: tuple[str, ...] = ()  # Those of `frame` and `whole` that are `grey` after tidying
 
     @classmethod
-    def of(cls, X: Any) -> "Pictures":
+    def of(cls, X: "np.ndarray | Pictures") -> "Pictures":
         "Grey images or plain features as they are, unless they are `Pictures` already."
         return X if isinstance(X, Pictures) else cls({"grey": X})
 
@@ -77,7 +77,7 @@ class Pictures:
     def flat(self, name: str = "grey") -> np.ndarray:
         return self.part(name).reshape(len(self), prod(self.arrays[name].shape[1:]))
 
-    def take(self, rows: Any) -> "Pictures":
+    def take(self, rows: np.ndarray | slice | list[int]) -> "Pictures":
         return replace(self, arrays={name: X[rows] for name, X in self.arrays.items()})
 
     def keeping(self, parts: Collection[str]) -> "Pictures":

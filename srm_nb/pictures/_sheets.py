@@ -55,9 +55,8 @@ def _paths(evidence: np.ndarray, gap: int) -> np.ndarray:
 def _divide_evenly(places: np.ndarray, lines: np.ndarray) -> bool:
     "Whether `places` cut each cell between the `lines` into two to five equal parts."
     shares, cells = np.interp(places, lines, range(len(lines))) % 1, len(lines) - 1
-    return any(
-        np.sum(np.abs(shares * n - np.round(shares * n)) < 0.1) >= cells * (n - 1) for n in range(2, 6)
-    )
+    on_a_cut = {n: np.abs(shares * n - np.round(shares * n)) < 0.1 for n in range(2, 6)}
+    return any(fits.sum() >= cells * (n - 1) for n, fits in on_a_cut.items())
 
 
 def _darkness_beyond(canvas: np.ndarray, paths: np.ndarray, length: int) -> float:
