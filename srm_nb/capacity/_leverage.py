@@ -9,14 +9,14 @@ __all__ = ['Leverage']
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from ._one_decay import Factor
 from ._spectrum import Basis
 from ..engine._compile import project
-from ..kernels._kernel import FeatureMap
+from ..kernels._kernel import FeatureMap, Points
+from ..pictures._pictures import Pictures
 
 # %% ../../nbs/capacity/13_leverage.ipynb #ed3173fe
 _MOST_IN_DOUBLE = 2**20  # A larger W is kept in single precision, which halves the model
@@ -52,7 +52,7 @@ class Leverage:
         assert self.mean_weights is not None
         return Factor.of(self.features.gram(), self.mean_weights, self.decay).root
 
-    def unexplained(self, points: Sequence[Any], features: np.ndarray) -> np.ndarray:
+    def unexplained(self, points: Sequence[Points], features: np.ndarray) -> np.ndarray:
         "Gamma times the leverage of some pictures, from their `points` and their `features`."
         if self.mean_weights is None:
             lengths = np.sum((features - self.centre) ** 2, axis=1)
@@ -63,6 +63,6 @@ class Leverage:
             np.maximum(lengths - np.einsum("ki,ki->k", explained, explained, dtype=float), 0) / self.variance
         )
 
-    def __call__(self, pictures: Any) -> np.ndarray:
+    def __call__(self, pictures: Pictures | np.ndarray) -> np.ndarray:
         points = self.features.points(pictures)
         return np.asarray(self.unexplained(points, self.features.of_points(points)) / self.decay)

@@ -9,14 +9,16 @@ __all__ = ['expected_gap', 'fit_capacity', 'MeasuredCapacity', 'measure_vc_dimen
 import warnings
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils import _safe_indexing, check_random_state, indexable
 from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import _num_samples
 
 from ..capacity._examples import Examples
 from ..capacity._learner import Grid
@@ -56,7 +58,7 @@ def fit_capacity(n: np.ndarray, gaps: np.ndarray) -> tuple[float, float]:
     return h, float(np.sqrt(best.fun / freedom / (n @ slope**2))) if freedom > 0 else np.inf
 
 # %% ../../nbs/trust/01_measured_capacity.ipynb #932a0c7c
-def _gap_by_refitting(estimator: Any, X: Any, labels: np.ndarray, seed: int) -> float:
+def _gap_by_refitting(estimator: BaseEstimator, X: ArrayLike, labels: np.ndarray, seed: int) -> float:
     model = clone(estimator)
     parameters = model.get_params()
     unseeded = [name for name in parameters if name.endswith("random_state") and parameters[name] is None]
@@ -64,7 +66,7 @@ def _gap_by_refitting(estimator: Any, X: Any, labels: np.ndarray, seed: int) -> 
     return float(2 * np.mean(model.fit(X, labels).predict(X) == labels) - 1)
 
 # %% ../../nbs/trust/01_measured_capacity.ipynb #8cf80d1c
-def _linear_in_labels(estimator: Any, X: Any) -> tuple[Preparation, Grid] | None:
+def _linear_in_labels(estimator: BaseEstimator, X: ArrayLike) -> tuple[Preparation, Grid] | None:
     "Those of an estimator that has one candidate, whose filter ignores the labels; otherwise None."
     if "_plain_search" not in vars(type(estimator)):
         return None
@@ -78,7 +80,9 @@ def _linear_in_labels(estimator: Any, X: Any) -> tuple[Preparation, Grid] | None
     return (preparation, grid) if is_linear else None
 
 
-def _gaps_by_sharing(preparation: Preparation, grid: Grid, X: Any, labellings: np.ndarray) -> np.ndarray:
+def _gaps_by_sharing(
+    preparation: Preparation, grid: Grid, X: ArrayLike, labellings: np.ndarray
+) -> np.ndarray:
     X = np.asarray(X, dtype=float)
     if not np.isfinite(X).all():
         raise ValueError("X contains NaN or infinity")
@@ -118,7 +122,7 @@ class MeasuredCapacity:
 _FIRST_SIZE, _LAST_RATIO, _SHARED_LABELLINGS = 10, 30, 10
 
 
-def _half_sizes(estimator: Any, rows: int, repeats: int, max_examples: int) -> np.ndarray:
+def _half_sizes(estimator: BaseEstimator, rows: int, repeats: int, max_examples: int) -> np.ndarray:
     if not hasattr(estimator, "get_params") or isinstance(estimator, type) or not is_classifier(estimator):
         raise TypeError(f"estimator must be an instance of a scikit-learn classifier, not {estimator!r}")
     least = 4 * _FIRST_SIZE
@@ -145,22 +149,23 @@ def _conclude(curve: pd.DataFrame) -> MeasuredCapacity:
 
 # %% ../../nbs/trust/01_measured_capacity.ipynb #9c608feb
 def measure_vc_dimension(
-    estimator: Any,  # Any scikit-learn classifier; it is cloned, and left as it was
-    X: Any,  # Inputs without labels, best 20 or more for each unit of capacity
+    estimator: BaseEstimator,  # Any scikit-learn classifier; it is cloned, and left as it was
+    X: ArrayLike,  # Inputs without labels, best 20 or more for each unit of capacity
     *,
     repeats: int = 20,  # Labellings at each size; ten times as many where they share a decomposition
     max_examples: int = 5000,  # The most rows to train on at once
     n_jobs: int | None = None,  # Workers, on whichever joblib back end is active
-    random_state: Any = 0,  # Seed of the samples and their random labels
+    random_state: int | np.random.RandomState | None = 0,  # Seed of the samples and their labels
 ) -> MeasuredCapacity:
     "The effective VC dimension of `estimator` on inputs like `X`, as a classifier of two classes."
     (X,) = indexable(X)
-    rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    rows = _num_samples(X)
     sizes, plain = _half_sizes(estimator, rows, repeats, max_examples), _linear_in_labels(estimator, X)
     rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
 
-    def sample(n: int) -> Any:
-        return _safe_indexing(X, np.sort(rng.choice(rows, 2 * n, replace=False)))
+    def sample(n: int) -> ArrayLike:
+        some: ArrayLike = _safe_indexing(X, np.sort(rng.choice(rows, 2 * n, replace=False)))
+        return some
 
     points = []
     for n in progress(sizes, "sizes"):
