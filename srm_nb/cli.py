@@ -50,7 +50,8 @@ def _inputs(text: str) -> list[Path]:
 
 
 def _input(text: str) -> Path:
-    if len(found := _inputs(text)) > 1:
+    found = _inputs(text)
+    if len(found) > 1:
         raise ValueError(f"{text} stands for {len(found)} files, where one is needed")
     return found[0]
 

@@ -19,9 +19,9 @@ from srm_nb.engine._messages import hearing, warn
 from srm_nb.pictures._embeddings import Features
 from srm_nb.pictures._images import ImagesLike, check_pool
 from srm_nb.piles._answers import Answers, Label, Labels, Step, checked_rows, keys_of, plain_labels
-from srm_nb.piles._audit import Audit, Judged, Seed, judged
+from srm_nb.piles._audit import Audit, Judged, judged
 from srm_nb.piles._rounds import Round, Rounds
-from srm_nb.srm._candidates import checked
+from srm_nb.srm._candidates import Seed, checked
 from srm_nb.srm._classifier import SRMClassifier, estimator_of
 from srm_nb.srm._suggesting import check_count
 from srm_nb.srm._training import prepared_for

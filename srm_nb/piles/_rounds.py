@@ -6,7 +6,7 @@
 __all__ = ['POSITION', 'T', 'KernelRows', 'for_any_pictures', 'against', 'Round', 'Rounds']
 
 # %% ../../nbs/piles/04_rounds.ipynb #13961d17
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar, cast
@@ -175,27 +175,29 @@ class Round:
     def fitted(self) -> Fitted:
         return for_any_pictures(self.quick)
 
-    def _guesses(self, fitted: Fitted, told: FeatureMap, some: Pictures) -> np.ndarray:
-        guesses = fitted.classes[fitted.machine.outputs(some).argmax(axis=1)].astype(object)
-        return np.where(_like_no_class(told, self.has_no_class, some), np.array(None), guesses)
-
-    def guesses(self, rows: np.ndarray) -> np.ndarray:
-        "Objects."
-        missing = rows[~np.isin(rows, list(self._guessed))]
-        inside, outside = missing[self.places[missing] >= 0], missing[self.places[missing] < 0]
+    def _parts(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, Fitted, FeatureMap, Pictures]]:
+        "The `rows` inside the sample, and then those outside, each with the fit that reads their pictures."
+        inside, outside = rows[self.places[rows] >= 0], rows[self.places[rows] < 0]
         if len(inside):
-            found = self._guesses(self.quick, self.told, self.sample.take(self.places[inside]))
-            self._guessed.update(zip(inside.tolist(), found, strict=True))
+            yield inside, self.quick, self.told, self.sample.take(self.places[inside])
         if len(outside):
-            found = self._guesses(self.fitted, for_any_pictures(self.told), self.pictures.take(outside))
-            self._guessed.update(zip(outside.tolist(), found, strict=True))
-        return np.array([self._guessed[row] for row in rows.tolist()], object)
+            yield outside, self.fitted, for_any_pictures(self.told), self.pictures.take(outside)
 
     def like_no_class(self, rows: np.ndarray) -> np.ndarray:
         "A mask."
-        if not self.has_no_class.any():
-            return np.zeros(len(rows), bool)
-        return np.array([guess is None for guess in self.guesses(rows)], bool)
+        found = np.zeros(len(self.places), bool)
+        if self.has_no_class.any():
+            for some, _, told, pictures in self._parts(rows):
+                found[some] = _like_no_class(told, self.has_no_class, pictures)
+        return np.asarray(found[rows])
+
+    def guesses(self, rows: np.ndarray) -> np.ndarray:
+        "Objects."
+        for some, fitted, told, pictures in self._parts(rows[~np.isin(rows, list(self._guessed))]):
+            found = fitted.classes[fitted.machine.outputs(pictures).argmax(axis=1)].astype(object)
+            found[_like_no_class(told, self.has_no_class, pictures)] = None
+            self._guessed.update(zip(some.tolist(), found, strict=True))
+        return np.array([self._guessed[row] for row in rows.tolist()], object)
 
     def doubtful(self, rows: np.ndarray, count: int, seed: int) -> np.ndarray:
         "Up to `count` of the `rows`: varied ones whose labels would teach most."
