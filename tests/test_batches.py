@@ -214,6 +214,11 @@ def test_a_header_above_a_blank_last_row_is_refused(header, last, tmp_path):
     assert "".join(sheet_labels(tmp_path, ["a,b,c", "d,e,f"], (2, 3))) == "abcdef"
 
 
+def test_a_title_and_an_empty_row_above_a_sheets_table_make_no_header(tmp_path):
+    with pytest.warns(UserWarning, match="line 1: a title"):
+        assert "".join(sheet_labels(tmp_path, ["Page 2,,", ",,", "a,b,c", "c,a,a"], (2, 3))) == "abccaa"
+
+
 def test_a_mosaic_is_not_cut_into_blocks_of_tiles():
     noise = np.random.default_rng(0).random((6 * 24, 8 * 24, 3))
     smooth = ndimage.gaussian_filter(noise, (4, 4, 0))

@@ -185,7 +185,7 @@ def sheet_labels(path: Path, lines: list[str], grid: tuple[int, ...]) -> list[st
     table = [(line, cells_of(row)) for line, row in written if row.strip(" ") or columns == 1]
     while len(table) > rows and columns > 1 and extent(table[0][1]) == 1:
         leave_out([f"{path}, line {table.pop(0)[0]}"], "a title.")
-    has_spare_rows = len(table) > rows
+    has_spare_rows = any(any(cells) for _, cells in table[:-rows])  # From the first that is filled
     while len(table) > rows and not any(table[-1][1]):
         table.pop()
     if len(table) > rows:
