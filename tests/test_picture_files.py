@@ -117,10 +117,15 @@ def test_a_stack_is_not_taken_for_channels(tmp_path, axes, cause, kind):
         read_dataset(tmp_path)
 
 
-def test_jpeg_2000_in_a_tiff_names_the_extra(tmp_path, monkeypatch):
-    tifffile.imwrite(tmp_path / "a.tif", BANDS[..., 0])
+@pytest.mark.parametrize(
+    ("values", "compression"),
+    [(BANDS[..., 0], 34712), (BANDS[..., :3] * np.uint16(257), 5)],
+    ids=["JPEG 2000", "LZW of 16-bit colours"],
+)
+def test_a_compression_that_pillow_cannot_read_names_the_extra(tmp_path, monkeypatch, values, compression):
+    tifffile.imwrite(tmp_path / "a.tif", values)
     with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as file:
-        file.pages[0].tags["Compression"].overwrite(34712)
+        file.pages[0].tags["Compression"].overwrite(compression)
     monkeypatch.setitem(sys.modules, "imagecodecs", None)
     monkeypatch.setattr(tifffile.TIFF, "DECOMPRESSORS", {})
     with pytest.raises(ValueError, match="needs the extra 'tiff'"):
