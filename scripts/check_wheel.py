@@ -24,8 +24,9 @@ COPY = "from pathlib import Path; from srm_nb._book import copy_pages; copy_page
 
 
 def _run(command: list[str | Path], folder: Path) -> bool:
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    environment["PIP_COMPILE"] = "false"  # Most of what is installed is never imported
+    # PYTHONPATH could lead to the clone. Most of what is installed is never imported, so pip compiles none.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    environment["PIP_COMPILE"] = "false"
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
         print(done.stderr[-3000:])
