@@ -41,6 +41,7 @@ def test_every_format_still_opens_and_saves_again(tmp_path, version):
     np.testing.assert_allclose(outputs, np.loadtxt(path.with_suffix(".txt")), atol=1e-5)
     assert model.predict(probe_images()).tolist() == ["007"] * 4 + ["NA"] * 4 + ["é"] * 4
     assert model.best_params_["views"] == model.path_["views"][0] == UPRIGHT_UNITS
+    assert version > 3 or model.views == [UPRIGHT_UNITS]
     assert model.path_["local"].all() and model.path_["capacity"][model.best_index_] == model.capacity_
     assert model.error_interval_[0] <= model.error_estimate_ < model.error_interval_[1]
 
