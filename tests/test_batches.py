@@ -261,7 +261,8 @@ def test_the_commands_pass_the_network_on(of_sheets, capsys, monkeypatch):
     def refuse(path, features=None):
         raise ValueError(f"asked for {features}")
 
-    monkeypatch.setattr("srm_nb.io._models.read_model", refuse)
+    for module in "app._inputs", "io._models":
+        monkeypatch.setattr(f"srm_nb.{module}.read_model", refuse)
     for command in (
         ["predict", of_sheets],
         ["evaluate", of_sheets],
