@@ -195,7 +195,7 @@ def read_table(
     least, width = (Counter(map(size, sample)).most_common(1)[0][0] for size in (extent, len))
     header = _find_header({line: row for line, row in rows.items() if line < body[0]}, sample, is_name)
     start, names = header or (0, [""] * width)
-    kept = Rows()
+    kept, notes = Rows(), []
     for line, row in rows.items():
         is_repeat = len(names) > 1 and row == rows.get(start)
         if line <= start or is_repeat or (row.startswith("#") and not is_row(line)):
@@ -203,10 +203,12 @@ def read_table(
         text, where = row.strip(f" {GAP}"), f"{path}, line {line}"
         is_note = " " in text and GAP not in text and not is_row(line)
         if is_note or (not header and line < body[0]):
-            warn(f"{where}: skipped as a title or note: {text[:40].replace(GAP, ' ')!r}")
+            notes.append(f"{where}: skipped as a title or note: {text[:40].replace(GAP, ' ')!r}")
         else:
             kept[line] = _padded(where, row, extent(names) or least, len(names))
     files.check_size(path, len(kept), len(names))
+    for note in notes:  # Not before, or a file that is no table would get a warning for each line
+        warn(note)
     return Table(path, names, list(kept), list(kept.values()))
 
 # %% ../../nbs/io/07_tables.ipynb #b845edc9
