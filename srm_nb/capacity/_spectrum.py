@@ -62,7 +62,8 @@ class Moments:
 
     @classmethod
     def of(cls, features: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> "Moments":
-        root = np.sqrt(shares / (usual := shares.max()))
+        usual = shares.max()
+        root = np.sqrt(shares / usual)
         scaled = features if (root == 1).all() else features * root[:, None]  # Equal shares need no copy
         products = scaled.T @ scaled
         products *= usual
