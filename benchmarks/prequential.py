@@ -25,7 +25,8 @@ from srm_nb.trust._certificate import Step
 
 SEARCHES: dict[str, dict[str, object]] = {
     "linear": {"order": 1, "beta": 0, "local": False},
-    "default": {},
+    "default kernel": {"views": "upright + centred"},
+    "default search": {},
 }
 DECAYS = [Setting("weight_decay", ridge / 600) for ridge in np.geomspace(0.01, 100, 13)]
 
