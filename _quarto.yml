@@ -77,8 +77,8 @@ website:
               - guide/13_explore_compression.ipynb
               - stepwise/04_ellipsoid.ipynb
               - stepwise/05_gibbs.ipynb
-              - stepwise/07_svm.ipynb
-              - stepwise/09_max_margin.ipynb
+              - stepwise/06_svm.ipynb
+              - stepwise/07_max_margin.ipynb
           - section: Today's theory
             contents:
               - modern/01_double_descent.ipynb
@@ -89,11 +89,11 @@ website:
           - section: Beyond digits
             contents:
               - kernels/02_patches.ipynb
-              - pictures/05_colour.ipynb
-              - pictures/06_paper.ipynb
+              - pictures/04_colour.ipynb
+              - pictures/05_paper.ipynb
               - kernels/03_views.ipynb
-              - pictures/07_scattering.ipynb
-              - kernels/05_symmetry.ipynb
+              - pictures/06_scattering.ipynb
+              - kernels/04_symmetry.ipynb
           - section: An error figure to trust
             contents:
               - trust/02_error_estimate.ipynb
@@ -101,19 +101,19 @@ website:
               - trust/04_suspects.ipynb
               - capacity/11_groups.ipynb
               - capacity/12_one_decay.ipynb
-              - trust/06_near_copies.ipynb
-              - trust/07_few_examples.ipynb
+              - trust/05_near_copies.ipynb
+              - trust/06_few_examples.ipynb
               - capacity/13_leverage.ipynb
-              - trust/08_familiarity.ipynb
-              - trust/09_decisions.ipynb
-              - trust/10_audit.ipynb
-              - trust/12_certificate.ipynb
+              - trust/07_familiarity.ipynb
+              - trust/08_decisions.ipynb
+              - trust/09_audit.ipynb
+              - trust/10_certificate.ipynb
           - section: Spending labels well
             contents:
               - labelling/02_forecast.ipynb
               - labelling/03_suggest.ipynb
               - labelling/04_unlabelled.ipynb
-              - trust/13_chosen_labels.ipynb
+              - trust/11_chosen_labels.ipynb
       - section: The experiments
         contents:
           - experiments/01_splits.ipynb
@@ -121,74 +121,74 @@ website:
           - experiments/03_table_1.ipynb
           - experiments/04_guyon_claims.ipynb
           - experiments/05_smoothing.ipynb
-          - experiments/07_multilayer.ipynb
-          - experiments/08_gibbs_curves.ipynb
-          - experiments/10_svm_steps.ipynb
-          - experiments/11_stepwise_claims.ipynb
-          - experiments/12_two_papers.ipynb
-          - experiments/13_accuracy.ipynb
-          - experiments/14_beyond_digits.ipynb
-          - experiments/15_constants.ipynb
-          - experiments/17_capacity.ipynb
-          - experiments/18_coverage.ipynb
-          - experiments/19_labelling.ipynb
+          - experiments/06_multilayer.ipynb
+          - experiments/07_gibbs_curves.ipynb
+          - experiments/08_svm_steps.ipynb
+          - experiments/09_stepwise_claims.ipynb
+          - experiments/10_two_papers.ipynb
+          - experiments/11_accuracy.ipynb
+          - experiments/12_beyond_digits.ipynb
+          - experiments/13_constants.ipynb
+          - experiments/14_capacity.ipynb
+          - experiments/15_coverage.ipynb
+          - experiments/16_labelling.ipynb
           - guide/14_benchmarks.ipynb
       - section: The internals
         contents:
           - guide/15_contributing.ipynb
           - section: Inside the classifier
             contents:
-              - pictures/09_stages.ipynb
-              - pictures/10_cropping.ipynb
-              - pictures/11_pictures.ipynb
-              - pictures/12_images.ipynb
-              - pictures/13_embeddings.ipynb
-              - pictures/16_sheets.ipynb
-              - pictures/18_preparation.ipynb
-              - kernels/07_kernel.ipynb
+              - pictures/07_stages.ipynb
+              - pictures/08_cropping.ipynb
+              - pictures/09_pictures.ipynb
+              - pictures/10_images.ipynb
+              - pictures/11_embeddings.ipynb
+              - pictures/12_sheets.ipynb
+              - pictures/13_preparation.ipynb
+              - kernels/05_kernel.ipynb
               - capacity/14_examples.ipynb
               - capacity/15_solvers.ipynb
               - capacity/16_hold_outs.ipynb
               - capacity/17_learner.ipynb
-              - trust/14_assessment.ipynb
-              - srm/02_candidates.ipynb
-              - srm/03_records.ipynb
-              - srm/04_batches.ipynb
-              - srm/05_fitted.ipynb
-              - srm/11_proving.ipynb
+              - trust/12_assessment.ipynb
+              - srm/01_candidates.ipynb
+              - srm/02_records.ipynb
+              - srm/03_batches.ipynb
+              - srm/04_fitted.ipynb
+              - srm/05_proving.ipynb
               - srm/06_training.ipynb
               - srm/07_classifier.ipynb
               - srm/08_certify.ipynb
               - srm/09_suggesting.ipynb
               - srm/10_forecasting.ipynb
               - piles/01_answers.ipynb
-              - piles/03_audit.ipynb
-              - piles/04_rounds.ipynb
-              - piles/05_pile.ipynb
+              - piles/02_audit.ipynb
+              - piles/03_rounds.ipynb
+              - piles/04_pile.ipynb
           - section: Inside the readers
             contents:
               - io/01_digits.ipynb
               - io/02_files.ipynb
               - io/03_pictures.ipynb
-              - io/05_folders.ipynb
-              - io/06_arrays.ipynb
-              - io/07_tables.ipynb
-              - io/08_label_files.ipynb
-              - io/09_read.ipynb
-              - io/10_sheets.ipynb
-              - io/11_writing.ipynb
-              - io/12_models.ipynb
-              - io/14_migrations.ipynb
+              - io/04_folders.ipynb
+              - io/05_arrays.ipynb
+              - io/06_tables.ipynb
+              - io/07_label_files.ipynb
+              - io/08_read.ipynb
+              - io/09_sheets.ipynb
+              - io/10_writing.ipynb
+              - io/11_models.ipynb
+              - io/12_migrations.ipynb
           - section: Inside the commands
             contents:
               - app/01_plots.ipynb
               - app/02_report.ipynb
               - app/03_cli.ipynb
-              - app/05_inputs.ipynb
-              - app/06_answers.ipynb
-              - app/11_job.ipynb
-              - app/12_server.ipynb
-              - app/13_book.ipynb
+              - app/04_inputs.ipynb
+              - app/05_answers.ipynb
+              - app/06_job.ipynb
+              - app/07_server.ipynb
+              - app/08_book.ipynb
           - section: The engine
             contents:
               - engine/01_compile.ipynb
