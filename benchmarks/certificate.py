@@ -4,27 +4,34 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tqdm import trange
+from joblib import Parallel, delayed
+from tqdm import tqdm
 
 from benchmarks._datasets import available, load
 from benchmarks._record import record
 from srm_nb.srm import certify
 
 
+def one_draw(images: np.ndarray, labels: np.ndarray) -> list[tuple[str, float, float]]:
+    """Each method's bound from the first 600 images, and its error on the rest."""
+    new, truth, rows = images[600:], labels[600:], []
+    for method in ["pac_bayes", "hold_out"]:
+        certificate = certify(images[:600], labels[:600], method=method)
+        if method == "pac_bayes":  # its mean error over its own draws
+            right = certificate.classifier.predict_proba(new)[np.arange(len(new)), truth]
+        else:
+            right = certificate.classifier.predict(new) == truth
+        rows.append((method, certificate.bound, 1 - right.mean()))
+    return rows
+
+
 def run(data: Path | None) -> None:
     rows = []
-    for name in available(data):
+    for name in tqdm(available(data), "sets"):
         images, labels = load(name, data)
-        for seed in trange(50 if name == "bundled" else 20, desc=name, delay=2, leave=False):
-            train, test = np.split(np.random.default_rng(seed).permutation(len(labels))[:2000], [600])
-            for method in ["pac_bayes", "hold_out"]:
-                certificate = certify(images[train], labels[train], method=method)
-                classifier = certificate.classifier
-                if method == "pac_bayes":  # its mean error over its own draws
-                    right = classifier.predict_proba(images[test])[np.arange(len(test)), labels[test]]
-                else:
-                    right = classifier.predict(images[test]) == labels[test]
-                rows.append((name, method, certificate.bound, 1 - right.mean()))
+        drawn = [np.random.default_rng(seed).permutation(len(labels))[:2000] for seed in range(20)]
+        results = Parallel(-1)(delayed(one_draw)(images[some], labels[some]) for some in drawn)
+        rows += [(name, *row) for result in results for row in result]
     draws = pd.DataFrame(rows, columns=["data", "method", "bound", "test_error"])
     draws["violated"] = draws["test_error"] > draws["bound"]
     table = draws.groupby(["data", "method"], sort=False).agg(

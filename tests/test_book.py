@@ -24,7 +24,8 @@ CHAPTERS = [f"{folder}/{name}" for folder, names in THEORY.items() for name in n
 EXERCISE = re.compile(r"^\*\*Exercise (\d+)\.\*\*", re.MULTILINE)
 QUARTO_MARKUP = re.compile(r"^:::|@(?:eq|fig|tbl|sec|thm)-|\{#|\{\{<", re.MULTILINE)
 OF_THE_REPOSITORY = re.compile(
-    r"""["'][./]*\.\./(?:benchmarks|tests|scripts|nbs|srm_nb)/|^\s*(?:from|import) (?:benchmarks|tests|scripts)\b""",
+    r"""["'][./]*\.\./(?:benchmarks|tests|scripts|nbs|srm_nb)/"""
+    r"""|^\s*(?:from|import) (?:benchmarks|tests|scripts)\b""",
     re.MULTILINE,
 )
 

@@ -132,7 +132,9 @@ class Proof:
 
     @property
     def posterior(self) -> np.ndarray:
-        return np.asarray(softmax(np.log(self.prior) - self.rate * self.trials.mistakes))
+        "The best one among the settings of the best kernel. Each further kernel would slow prediction."
+        kernels, exponents = self.tried["kernel"], np.log(self.prior) - self.rate * self.trials.mistakes
+        return np.asarray(softmax(np.where(kernels == kernels.iloc[self.best], exponents, -np.inf)))
 
     @property
     def divergence(self) -> float:
