@@ -30,6 +30,6 @@ def load(name: str, data: Path | None) -> tuple[np.ndarray, np.ndarray]:
         return load_digits()
     if data is None:
         raise FileNotFoundError(f"{name} needs --data, a folder that holds {FILES[name]}")
-    found = read_dataset(data / FILES[name])
+    found = read_dataset(data / FILES[name], label="first" if name.startswith("usps") else None)
     assert found.labels is not None
     return np.asarray(found.images, float), found.labels
