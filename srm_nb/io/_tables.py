@@ -11,9 +11,11 @@ import csv
 import io
 import math
 import re
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain, dropwhile, islice
@@ -134,14 +136,15 @@ class Table:
         return [row.split(GAP, column + 1)[column].strip() for row in self.rows]
 
     def numbers(self, columns: list[int]) -> np.ndarray:
-        def parsed(converter: Callable[[str], float] | None) -> np.ndarray:
+        def parsed(kind: type, converter: Callable[[str], float] | None = None) -> np.ndarray:
             rows = (row.replace(",", ".").replace("\n", " ") for row in self.rows)
-            return np.loadtxt(rows, float, None, GAP, converter, usecols=columns, ndmin=2)
+            return np.asarray(np.loadtxt(rows, kind, None, GAP, converter, usecols=columns, ndmin=2), float)
 
-        try:
-            return parsed(None)
-        except ValueError:  # NumPy's own parser is much quicker, but stops at the first text
-            return parsed(_as_number)
+        # Each way is several times as quick as the next. An older NumPy only warns as it cuts a fraction.
+        for kind in np.int32, float:
+            with suppress(ValueError, DeprecationWarning), warnings.catch_warnings(action="error"):
+                return parsed(kind)
+        return parsed(float, _as_number)
 
     @cached_property
     def sample(self) -> "Table":
@@ -195,7 +198,7 @@ def read_table(
     least, width = (Counter(map(size, sample)).most_common(1)[0][0] for size in (extent, len))
     header = _find_header({line: row for line, row in rows.items() if line < body[0]}, sample, is_name)
     start, names = header or (0, [""] * width)
-    kept, notes = Rows(), []
+    kept, notes, least = Rows(), [], extent(names) or least
     for line, row in rows.items():
         is_repeat = len(names) > 1 and row == rows.get(start)
         if line <= start or is_repeat or (row.startswith("#") and not is_row(line)):
@@ -205,7 +208,7 @@ def read_table(
         if is_note or (not header and line < body[0]):
             notes.append(f"{where}: skipped as a title or note: {text[:40].replace(GAP, ' ')!r}")
         else:
-            kept[line] = _padded(where, row, extent(names) or least, len(names))
+            kept[line] = _padded(where, row, least, len(names))
     files.check_size(path, len(kept), len(names))
     for note in notes:  # Not before, or a file that is no table would get a warning for each line
         warn(note)
@@ -234,8 +237,9 @@ def read_pixel_table(path: Path, lines: list[str]) -> Table:
 def groups_and_parts(table: Table, request: Request) -> dict[str, int]:
     "The columns of the groups and of the parts, where there are any. They are never pixels or the label."
     found, names, label = {}, [name.casefold() for name in table.names], str(request.label).casefold()
+    sample = [cells_of(row) for row in table.sample.rows]
     for column, name in enumerate(names):
-        if name != label and files.marks_parts(name, table.sample.text(column)):
+        if name != label and files.marks_parts(name, [cells[column] for cells in sample]):
             found["part"] = column
     if isinstance(request.groups, str) and request.groups.casefold() in names:
         found["group"] = files.named(table.path, table.names, request.groups)

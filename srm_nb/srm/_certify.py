@@ -26,14 +26,15 @@ class RandomisedClassifier:
     "Answers each image with a candidate that is drawn from the posterior, at one of its steps."
 
     def __init__(self, proof: Proof, preparation: Preparation, classes: np.ndarray, seed: int) -> None:
-        self.classes_, self._proof, self._preparation = classes, proof, preparation
+        self.classes_, self._preparation = classes, preparation
+        self._trials, self._posterior = proof.trials, proof.posterior
         self._rng = np.random.default_rng(seed)
 
     def predict_proba(self, X: ImagesLike) -> np.ndarray:
         "The exact probability with which `predict` gives each class. It is no calibrated confidence."
         pictures = self._preparation(X)
         warn_if_unlike(self._preparation, pictures, None)
-        return self._proof.trials.each(self._proof.posterior, len(self.classes_), pictures)
+        return self._trials.each(self._posterior, len(self.classes_), pictures)
 
     def predict(self, X: ImagesLike) -> np.ndarray:
         "A class for each image, with fresh draws at every call."

@@ -8,7 +8,7 @@ __all__ = ['Order', 'random_order', 'Proof', 'prove', 'chosen_by', 'final_bound'
 # %% ../../nbs/srm/05_proving.ipynb #86f7982a
 import hashlib
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from srm_nb.capacity._search import Choice, check_memory, joined, search
 from srm_nb.capacity._structures import Setting
 from srm_nb.engine._budget import BUDGET
 from srm_nb.engine._messages import warn
-from srm_nb.kernels._kernel import Kernel, Machine
+from srm_nb.kernels._kernel import Inputs, Kernel, Machine
 from srm_nb.pictures._images import Images
 from srm_nb.pictures._pictures import Pictures
 from srm_nb.pictures._preparation import Wanted, prepare
@@ -118,6 +118,7 @@ class Proof:
     prior: np.ndarray
     rate: float
     trials: Trials
+    known_inputs: dict[Inputs, Any]  # of the examples, which the final training need not compute again
 
     def bounds(self, confidence: float) -> np.ndarray:
         "That of each candidate. They hold all together."
@@ -169,7 +170,7 @@ def prove(given: Given, examples: Examples, confidence: float) -> Proof:
 
     settings = {kernel: list(map(Setting, own["structure"], own["gamma"])) for kernel, own in rows.items()}
     trials = run_trials(settings, examples, given.n_landmarks)
-    return Proof(grid, choice.table, tried, prior, float(rate), trials)
+    return Proof(grid, choice.table, tried, prior, float(rate), trials, examples.known_inputs)
 
 # %% ../../nbs/srm/05_proving.ipynb #e2ae31f6
 def chosen_by(proof: Proof, examples: Examples, confidence: float) -> Choice:
@@ -180,7 +181,9 @@ def chosen_by(proof: Proof, examples: Examples, confidence: float) -> Choice:
     alone = replace(grid, gammas=[float(best["gamma"])])
     if alone.suits_a_factor(best["kernel"], examples):  # The whole path would cost ten times as much
         own, grid = own.loc[[best.name]], alone
-    trace = grid.learner(best["kernel"], examples).learn(examples, {})
+    trace = grid.learner(best["kernel"], examples).learn(
+        replace(examples, known_inputs=proof.known_inputs), {}
+    )
     earlier = proof.table.assign(score=tried["score"]).fillna({"score": 1.0})
     table, column = (
         joined([earlier, trace.table.assign(score=own["score"].to_numpy())]),
