@@ -151,6 +151,7 @@ website:
               - capacity/16_hold_outs.ipynb
               - capacity/17_learner.ipynb
               - trust/12_assessment.ipynb
+              - trust/13_influence.ipynb
               - srm/01_candidates.ipynb
               - srm/02_records.ipynb
               - srm/03_batches.ipynb
@@ -161,6 +162,7 @@ website:
               - srm/08_certify.ipynb
               - srm/09_suggesting.ipynb
               - srm/10_forecasting.ipynb
+              - srm/11_explaining.ipynb
               - piles/01_answers.ipynb
               - piles/02_audit.ipynb
               - piles/03_rounds.ipynb

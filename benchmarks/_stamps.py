@@ -21,6 +21,7 @@ _WITHOUT_THE_DEFAULT = (
     "reading",
     "renderings",
     "bound_factor",
+    "explanations_marks",
 )  # No new default changes these
 
 

@@ -1,6 +1,7 @@
 """The labelling page: in a browser from an empty start to the finished files, and its server alone."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -81,6 +82,7 @@ def test_from_an_empty_start_to_a_sorted_folder_with_a_kill_between(folder, tmp_
             settled(tab)
             tab.keyboard.press("Space")
             assert tab.is_visible("#large img") and tab.locator("b").count() == 0
+            tab.frame_locator("#large iframe").get_by_alt_text("Where the evidence lies").wait_for()
             tab.keyboard.press("Escape")
             mend_and_confirm(tab)
             tab.keyboard.press("Control+z")
@@ -222,6 +224,17 @@ def test_only_the_own_page_is_served_and_only_the_piles_pictures(folder, tmp_pat
         } == {404}
         assert request(page, "state", Host="elsewhere.invalid")[0] == 403
         assert request(page, "undo", {}, Origin="http://elsewhere.invalid")[0] == 403
+
+
+def test_an_enlarged_picture_is_explained_without_its_own_label(folder, tmp_path):
+    with closing(label_page(folder, tmp_path / "job")) as page:
+        assert b"needs labels of two classes" in request(page, "why/0")[1]
+        rows = list(range(0, 200, 8))
+        act(page, "tell", rows=rows, labels=[NAMES[TRUTH[row]] for row in rows])
+        text = request(page, f"why/{rows[1]}")[1].decode()
+        shown = {int(number) for number in re.findall(r"” (\d+)\.png</figcaption>", text)}
+        assert "Without its own label" in text and "<b>" not in text and "Reasons for 8.png" in text
+        assert len(shown) == 10 and shown <= set(range(0, 200, 8)) - {8}
 
 
 def test_a_second_tab_and_a_bad_answer_change_nothing(folder, tmp_path):

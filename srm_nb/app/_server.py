@@ -23,13 +23,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from srm_nb.app._answers import thumbnail
 from srm_nb.app._job import Job, check_class, check_place
-from srm_nb.app._report import thumbnail
+from srm_nb.app._report import Explainer
 from srm_nb.engine._messages import hearing, needing, warn
 from srm_nb.io._writing import printable
 from srm_nb.pictures._embeddings import Features
 from srm_nb.piles._answers import Label, checked_rows, key_of
 from srm_nb.piles._audit import Audit
+from srm_nb.srm._classifier import fitted_of
 
 if TYPE_CHECKING:
     from flask import Flask
@@ -127,6 +129,16 @@ class Screen:
         tiles = [_tile(self.job, row, answers.labels[row]) for row in rows[start : start + _FOUND]]
         return {"tiles": tiles, "start": start, "step": _FOUND, "count": len(rows)}
 
+    def reasons(self, row: int) -> str:
+        "A page on the model's answer for one picture. If that is labelled, it is held out."
+        pile, source = self.job.pile, self.job.source
+        fitted, told = fitted_of(pile.model), np.flatnonzero(pile.answers.told)
+        rows = pile.rounds.pictures.take(told).each(fitted.needed_sample().rows_of, np.empty(0, int))
+        trained = {int(place): int(own) for place, own in zip(told, rows, strict=True) if own >= 0}
+        explainer = Explainer(fitted, source.pictures, source.names, {v: k for k, v in trained.items()})
+        title = "Without its own label" if row in trained else "The model's guess"
+        return explainer.page([(source.pictures[row], title, trained.get(row))], source.names[row])
+
     def _check_up_to_date(self, action: str, given: Reply) -> None:
         if given.get("version") != self.version:
             raise BehindError("The job went on elsewhere, so this page has caught up.")
@@ -195,7 +207,9 @@ _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; object-src 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
 }
+_SELF_CONTAINED = {"Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"}
 
 
 def _application(screen: Screen, secret: str) -> "Flask":
@@ -214,8 +228,8 @@ def _application(screen: Screen, secret: str) -> "Flask":
 
     @app.after_request
     def protect(response: Response) -> Response:
-        response.headers.update(_HEADERS)
-        response.headers.setdefault("Cache-Control", "no-store")
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
         return response
 
     @app.get(f"/{secret}/")
@@ -226,10 +240,18 @@ def _application(screen: Screen, secret: str) -> "Flask":
     @app.get(f"/{secret}/<any(small, large):size>/<int:row>")
     def picture(size: str, row: int) -> Response:
         try:
-            content = thumbnail(screen.job.source.pictures[row], 256 if size == "small" else 1600).getvalue()
+            content = thumbnail(screen.job.source.pictures[row], 256 if size == "small" else 1600)
         except (IndexError, OSError, ValueError):
             abort(404)
         return Response(content, mimetype="image/png", headers={"Cache-Control": "private, max-age=3600"})
+
+    @app.get(f"/{secret}/why/<int:row>")
+    def why(row: int) -> Response:
+        try:
+            with lock, hearing():
+                return Response(screen.reasons(row), headers=_SELF_CONTAINED)
+        except (IndexError, OSError, ValueError) as error:
+            return Response(printable(error), mimetype="text/plain")
 
     @app.get(f"/{secret}/state")
     @app.post(f"/{secret}/<any(tell, rename, undo, redo, finish, reopen, sort):action>")

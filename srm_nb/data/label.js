@@ -150,6 +150,8 @@ function enlarge() {
   if (!tile) return;
   $("large").querySelector("img").src = address("large", tile);
   $("large").querySelector("p").textContent = `${tile.name}: ${nameOf(tile.label)}`;
+  const why = $("large").querySelector("iframe");
+  why.replaceWith(make("iframe", { title: why.title, src: `why/${tile.row}` })); // Never shows the last picture's reasons
   $("large").showModal();
 }
 

@@ -23,6 +23,7 @@ class Budget:
     decoded_pixels: int = 10**9  # Of all picture files that are used at their own size
     character: int = 32 * 32  # Pixels. A smaller grey picture is hardly wider than the coarsest wavelet
     scattered_side: int = 256  # Pixels. Scattering so large a picture takes a hundredth of a second
+    occluded_pixels: int = 2**19  # In all the copies of an explained picture, which take half a second
     # Comparing kernels
     race: tuple[tuple[int, int], ...] = ((150, 3), (450, 2), (1350, 1))  # Samples, and kernels that go on
     compared: int = 2000  # Kernels that the user lists; a decomposition of so many takes a second

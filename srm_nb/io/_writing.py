@@ -61,8 +61,13 @@ def write_whole(path: Path, content: bytes) -> None:
         os.fsync(file.fileno())
 
 # %% ../../nbs/io/10_writing.ipynb #c132e2e2
-_REPORT, _SUSPECTS = rb"<!doctype html>.*<title>Classifier for ", rb"(\xef\xbb\xbf)?source,label,looks_like\b"
-_BEGINNINGS = {"report": _REPORT, "list of suspects": _SUSPECTS, "ranking of labels": _SUSPECTS}
+_PAGE, _SUSPECTS = rb"<!doctype html>.*<title>(%b) for ", rb"(\xef\xbb\xbf)?source,label,looks_like\b"
+_BEGINNINGS = {
+    "report": _PAGE % b"Classifier",
+    "explanation": _PAGE % b"Reasons",
+    "list of suspects": _SUSPECTS,
+    "ranking of labels": _SUSPECTS,
+}
 
 
 def _is_earlier(path: Path, kind: str) -> bool:

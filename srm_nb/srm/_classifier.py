@@ -19,12 +19,14 @@ from sklearn.exceptions import NotFittedError
 
 from ..capacity._learner import Grid
 from ..engine._blocks import is_dask
+from ..engine._messages import warn
 from ..kernels._kernel import Kernel
 from ..labelling._learning_curves import sample_spectrum
 from ..pictures._embeddings import Features, Network
 from ..pictures._images import ImagesLike
 from ..pictures._preparation import Preparation, Wanted, prepare
 from ._candidates import PREQUENTIAL, Seed, checked, parts_for, plain_grid
+from ._explaining import Explanation, explain
 from ._fitted import Fitted, least_confidence, verdicts, warn_if_shifted
 from ._forecasting import forecast
 from ._training import prepared_for, train, train_with_bound
@@ -207,6 +209,16 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
     def familiarity(self, X: ImagesLike) -> np.ndarray:
         "From 0 to 1: below a for a share a of ordinary images, and near 0 for those of no known class."
         return fitted_of(self).familiarities(X)
+
+    def explain(
+        self,
+        picture: ArrayLike,  # One picture, or one row of features
+    ) -> Explanation:
+        "The training `examples` that speak for and against its `prediction`, and a `map` of the evidence."
+        why = explain(fitted_of(self), picture)
+        if why.caution:
+            warn(why.caution)
+        return why
 
     def accept(
         self,

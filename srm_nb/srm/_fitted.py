@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
+from ..capacity._one_decay import LEAST_DECAY
+from ..capacity._spectrum import class_targets
 from ..engine._blocks import is_dask
 from ..engine._messages import warn
 from ..kernels._kernel import Machine
@@ -22,6 +24,7 @@ from ..pictures._preparation import Preparation
 from ._batches import Batch, sampled_rows, warn_if_unlike
 from ._records import Evidence, HeldOutOutputs, PoolRecord, Sample, SearchRecord
 from ..trust._familiarity import Novelty, strangers
+from ..trust._influence import Influences
 from ..trust._probabilities import Predictions, probabilities
 
 if TYPE_CHECKING:
@@ -134,6 +137,25 @@ class Fitted:
         width = max(self.novelty.leverage.features.width, len(self.classes))
         found = self.preparation(given).each(partial(_checked, self.novelty, np.asarray), np.empty(0), width)
         return cast(np.ndarray, found)
+
+    @cached_property
+    def influences(self) -> Influences | str:
+        "Those of the examples, or the reason why they are not known."
+        sample, chosen = self.sample, self.search.best_params
+        if sample is None or sample.rows is None or self.novelty is None:
+            return "the model was saved by an earlier release"
+        if chosen["structure"] != "weight_decay":
+            return "influences are exact only under weight decay"
+        gamma, leverage = max(chosen["gamma"], LEAST_DECAY), self.novelty.leverage
+        guessed = np.full(self.pool.used if self.pool else 0, np.median(sample.weights))
+        if sample.share < 1 or (len(guessed) and self.machine.features.explicit):
+            return "the model keeps only some of its examples"
+        if len(guessed):
+            return Influences.of_machine(self.machine, np.append(sample.weights, guessed), gamma)
+        targets = class_targets(sample.labels, len(self.classes))
+        if leverage.root is None:
+            return Influences.of_leverage(leverage, targets)
+        return Influences.of_examples(sample.features, sample.weights, gamma, targets)
 
     def needed_sample(self) -> Sample:
         if self.sample is None:

@@ -50,6 +50,8 @@ class Sample:
     prints: np.ndarray | None  # of all the examples, sorted; None for too many
     parts: tuple[str, ...] = ()  # that went into those, beside grey
     printed_labels: np.ndarray | None = None  # for each; -1 if a picture has several
+    rows: np.ndarray | None = None  # where the landmarks stand in the training set
+    printed_rows: np.ndarray | None = None  # the same for each of the prints
 
     @classmethod
     def of(cls, learnt: "Learnt", parts: tuple[str, ...]) -> "Sample":
@@ -57,7 +59,8 @@ class Sample:
         some = examples.first(BUDGET.kept_of_primal if features.explicit else features.n_outputs)
         if features.explicit:
             features = features.against(some.X.loaded(some.rows))
-        sample = cls(features, some.labels, some.weights, some.groups, len(some) / len(examples), None)
+        share = len(some) / len(examples)
+        sample = cls(features, some.labels, some.weights, some.groups, share, None, rows=some.rows)
         if len(examples) > BUDGET.remembered:
             return sample
         parts = tuple(name for name in parts if name != "features")  # A network rounds by its batch
@@ -65,7 +68,9 @@ class Sample:
         prints, first, place = np.unique(found, return_index=True, return_inverse=True)
         labels = examples.labels[first]
         labels[place[labels[place] != examples.labels]] = -1
-        return replace(sample, prints=prints, parts=parts, printed_labels=labels)
+        return replace(
+            sample, prints=prints, parts=parts, printed_labels=labels, printed_rows=examples.rows[first]
+        )
 
     def _places(self, block: Pictures) -> np.ndarray:
         if self.prints is None:
@@ -75,6 +80,18 @@ class Sample:
     def remembers(self, block: Pictures) -> np.ndarray:
         "A mask of the pictures that are known by their fingerprints."
         return self._places(block) >= 0
+
+    def rows_of(self, block: Pictures) -> np.ndarray:
+        "The row that each picture had in training, or -1."
+        if self.printed_rows is None:
+            return np.full(len(block), -1)
+        return np.asarray(np.append(self.printed_rows, -1)[self._places(block)])
+
+    def held_out_with(self, row: int, picture: Pictures) -> np.ndarray:
+        "The landmarks that are held out with a training `picture`, which has this `row`."
+        assert self.rows is not None
+        own = np.isin(self.rows, [row, *picture.each(self.rows_of, np.empty(0, int))])
+        return np.flatnonzero(own if self.groups is None else np.isin(self.groups, self.groups[own]))
 
     def labels_of(self, block: Pictures) -> np.ndarray:
         "The label that each picture had in training, or -1. Rows of plain features may repeat by chance."
