@@ -78,7 +78,7 @@ def test_independent_points_are_no_copies(features):
         y = np.arange(90) % 3
         X = np.random.default_rng(seed).normal(size=(90, features)) + 30 * y[:, None]
         assert len(SRMClassifier(order=1).fit(X, y).path_) == 50
-        assert certify(X, y).trials == 75
+        assert certify(X, y).trials == 90 - 90 // 4  # All but the warm-up
 
 
 @pytest.mark.parametrize("structure", ["weight_decay", "obd"])
