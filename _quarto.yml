@@ -38,6 +38,7 @@ website:
           - guide/06_own_features.ipynb
           - guide/07_file_formats.ipynb
           - guide/08_scaling.ipynb
+          - guide/16_inspection.ipynb
           - section: Reference
             contents:
               - reference/01_classifier.ipynb
@@ -152,6 +153,7 @@ website:
               - capacity/17_learner.ipynb
               - trust/12_assessment.ipynb
               - trust/13_influence.ipynb
+              - trust/14_inspection.ipynb
               - srm/01_candidates.ipynb
               - srm/02_records.ipynb
               - srm/03_batches.ipynb
@@ -163,6 +165,7 @@ website:
               - srm/09_suggesting.ipynb
               - srm/10_forecasting.ipynb
               - srm/11_explaining.ipynb
+              - srm/12_inspector.ipynb
               - piles/01_answers.ipynb
               - piles/02_audit.ipynb
               - piles/03_rounds.ipynb

@@ -22,6 +22,9 @@ _WITHOUT_THE_DEFAULT = (
     "renderings",
     "bound_factor",
     "explanations_marks",
+    "inspection",
+    "inspection_alarms",
+    "inspection_speed",
 )  # No new default changes these
 
 

@@ -10,6 +10,7 @@ from .piles._audit import Audit as Audit
 from .piles._pile import Pile as Pile
 from .srm._certify import certify as certify
 from .srm._classifier import SRMClassifier as SRMClassifier
+from .srm._inspector import Inspector as Inspector
 from .srm._suggesting import suggest as suggest
 
 __version__: str

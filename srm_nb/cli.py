@@ -17,10 +17,11 @@ import warnings
 import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 from click import Argument, Option
@@ -30,7 +31,9 @@ from srm_nb.io._writing import check_outputs, csv_bytes, say, write_whole
 
 if TYPE_CHECKING:
     import pandas as pd
+    from sklearn.base import BaseEstimator
 
+    from srm_nb.io._files import Dataset
     from srm_nb.pictures._images import Images
 
 # %% ../nbs/app/03_cli.ipynb #5aeb4ca3
@@ -64,7 +67,7 @@ def _option(usage: str, meaning: str, kind: object = str, **more: object) -> Opt
     return Option([name], help=meaning, **settings, **more)  # type: ignore[arg-type]
 
 
-_COUNT = click.IntRange(min=1)
+_COUNT, _SHARE = click.IntRange(min=1), click.FloatRange(0, 1, min_open=True, max_open=True)
 _GRID = _option("--grid RxC", "each picture is a sheet of R by C cells", _shape)
 _READING = [
     _option("--split NAME", "the part to read, such as train, val or test, or all"),
@@ -83,6 +86,7 @@ _CROP = _option(
 )
 _FEATURES = _option("--features NAME", "a pretrained network: dinov2, a Hub id or a folder")
 _ITS_NETWORK = _option("--features NAME", "the model's network again: its Hub id or its folder")
+_GOOD = _option("--good NAME", "an inspector's good class, unless that is called good, ok, normal or pass")
 _MODEL, _DATA = Argument(["model"], type=_input), Argument(["data"], type=_input)
 _FILES = "an IDX, CSV, TSV, whitespace, LIBSVM or .npz file, compressed or not"
 _LABELLED = f"DATA is a folder or archive with a subfolder of pictures for each class, or {_FILES}."
@@ -106,7 +110,9 @@ def _command(summary: str, more: str, *params: click.Parameter) -> Callable[[Com
         def parsed(**given: object) -> SimpleNamespace:
             names = [each.name for each in (*_READING, *_LABELS)] + ["groups", "plain"]
             reading = {name: value for name, value in given.items() if name in names}
-            return SimpleNamespace(run=run, reading=reading, cautions=[], **given)
+            source = click.get_current_context().get_parameter_source
+            typed = {name for name in given if source(name) == click.core.ParameterSource.COMMANDLINE}
+            return SimpleNamespace(run=run, reading=reading, typed=typed, cautions=[], **given)
 
         name, text = run.__name__.removeprefix("_"), f"{summary}\n\n{more}"
         PROGRAM.add_command(click.Command(name, None, parsed, list(params), text, short_help=summary))
@@ -191,6 +197,65 @@ def _sizing(options: SimpleNamespace, images: "Images") -> dict[str, Any]:
     return {"crop": "auto" if options.crop is None else options.crop, "image_shape": shape}
 
 # %% ../nbs/app/03_cli.ipynb #a2655282
+def _classifier(options: SimpleNamespace) -> tuple["BaseEstimator", "Dataset[Images]"]:
+    from srm_nb.app._inputs import read_training, read_unlabelled
+
+    found, pool = read_training(options.data, options.reading, options.crop), None
+    if options.unlabelled:
+        others = read_unlabelled(options.unlabelled, options.reading, options.crop, found.images)
+        pool, found = others.images, replace(found, refused=found.refused + others.refused)
+    say(f"Fitting on {len(found.images):,} images")
+    model = srm_nb.SRMClassifier(
+        views=options.views,
+        features=options.features,
+        symmetry=options.symmetry,
+        class_weight="balanced" if options.balanced else None,
+        n_landmarks="auto" if options.n_landmarks is None else options.n_landmarks,
+        **_sizing(options, found.images),
+    )
+    return model.fit(found.images, found.labels, groups=found.groups, unlabelled=pool), found
+
+
+def _inspector(options: SimpleNamespace) -> tuple["BaseEstimator", "Dataset[Images]"]:
+    from srm_nb.app._inputs import are_defective, read_training
+
+    found = read_training(options.data, options.reading, None, needs_labels=False)
+    is_defective = are_defective(found, options.good, options.data)
+    say(f"Fitting on {sum(~is_defective):,} good pictures")
+    model = srm_nb.Inspector(options.features, options.false_alarms)
+    return model.fit(found.images, 1 - 2 * is_defective, found.groups), found
+
+
+class _Kind(NamedTuple):
+    name: str
+    fit: Callable[[SimpleNamespace], tuple["BaseEstimator", "Dataset[Images]"]]
+    options: set[str]
+
+
+_OF_CLASSIFIERS = {
+    "suspects",
+    "label_ranking",
+    "unlabelled",
+    "symmetry",
+    "views",
+    "balanced",
+    "n_landmarks",
+    "crop",
+}
+_KINDS = {  # By their flags; the last has none
+    "one_class": _Kind("an inspector (--one-class)", _inspector, {"one_class", "false_alarms", "good"}),
+    "": _Kind("a classifier", _classifier, _OF_CLASSIFIERS),
+}
+
+
+def _kind_for(typed: set[str]) -> _Kind:
+    kind = next(kind for flag, kind in _KINDS.items() if not flag or flag in typed)
+    for other in _KINDS.values():
+        for name in sorted(typed & other.options - kind.options):
+            raise ValueError(f"--{name.replace('_', '-')} is for {other.name}, and not for {kind.name}.")
+    return kind
+
+# %% ../nbs/app/03_cli.ipynb #2d78326b
 @_command(
     "Choose and train a classifier, and estimate its error.",
     _LABELLED,
@@ -212,12 +277,19 @@ def _sizing(options: SimpleNamespace, images: "Images") -> dict[str, Any]:
     _option("--balanced", "let each class count alike, however few images it has"),
     _option("--n-landmarks N", "the largest matrix to decompose; by default, exact up to 10,000 images", int),
     _option("--groups G", "images that belong together: subfolder, a column or array, or a file"),
+    _option("--one-class", "train an inspector, which learns from good pictures alone and flags defects"),
+    _option(
+        "--false-alarms P",
+        "the share of good pictures that it may flag (default: 0.05)",
+        _SHARE,
+        default=0.05,
+    ),
+    _GOOD,
     *_LABELS,
     *_READING,
     _CROP,
 )
 def _fit(options: SimpleNamespace) -> Sequence[str]:
-    from srm_nb.app._inputs import read_training, read_unlabelled
     from srm_nb.app._report import report, summary
     from srm_nb.trust._suspects import DO_NOT_DELETE
 
@@ -226,28 +298,13 @@ def _fit(options: SimpleNamespace) -> Sequence[str]:
         Path(path) for path in (options.data, options.labels, options.unlabelled, options.groups) if path
     ]
     check_outputs(outputs | {"ranking of labels": options.label_ranking}, inputs)
-    found = read_training(options.data, options.reading, options.crop)
-    images, pool, refused = found.images, None, found.refused
-    if options.unlabelled:
-        others = read_unlabelled(options.unlabelled, options.reading, options.crop, images)
-        pool, refused = others.images, refused + others.refused
-    say(f"Fitting on {len(images):,} images")
-    model = srm_nb.SRMClassifier(
-        views=options.views,
-        features=options.features,
-        symmetry=options.symmetry,
-        class_weight="balanced" if options.balanced else None,
-        n_landmarks="auto" if options.n_landmarks is None else options.n_landmarks,
-        **_sizing(options, images),
-    )
-    model.fit(images, found.labels, groups=found.groups, unlabelled=pool)
+    model, found = _kind_for(options.typed).fit(options)
     srm_nb.save_model(model, options.out)
     say(f"Wrote {options.out}")
     if options.report:
         sources, cautions = (_without_folders(texts, inputs) for texts in (found.sources, options.cautions))
-        write_whole(
-            options.report, report(model, images, sources, options.data.resolve().name, cautions).encode()
-        )
+        page = report(model, found.images, sources, options.data.resolve().name, cautions)
+        write_whole(options.report, page.encode())
         say(f"Wrote {options.report}")
     if options.suspects:
         write_whole(options.suspects, _suspects_csv(model.suspects_, found.sources))
@@ -258,7 +315,7 @@ def _fit(options: SimpleNamespace) -> Sequence[str]:
         say(f"Wrote {options.label_ranking}. {DO_NOT_DELETE}")
     for name, fact in summary(model).items():
         print(f"{name + ':':17}{fact}")
-    return refused
+    return found.refused
 
 # %% ../nbs/app/03_cli.ipynb #10c5a787
 def _confidence(text: str) -> float:
@@ -281,11 +338,12 @@ def _confidence(text: str) -> float:
     _option(
         "--target-error P",
         "as --reject, for an error of P, such as 0.02, among pictures like those in training",
-        click.FloatRange(0, 1, min_open=True, max_open=True),
+        _SHARE,
     ),
     _ITS_NETWORK,
     _option("--top K", "write the K most probable classes", _COUNT, default=1),
     _option("--sort-into DIR", "also copy each picture into a subfolder for its class", _output),
+    _option("--marked DIR", "also draw an inspector's map on each flagged picture", _output),
     _option("--tables DIR", "with --grid, also write each sheet as a CSV and a picture", _output),
     *_READING,
 )
@@ -296,12 +354,16 @@ def _predict(options: SimpleNamespace) -> Sequence[str]:
     choices = {name: getattr(options, name) for name in ("reject", "target_error", "top", "features")}
     found = srm_nb.predict_files(options.model, paths, **choices, **options.reading)
     count, accepted = len(found.answers), sum(answer.decided for answer in found.answers)
+    if options.marked:
+        say(f"Wrote {found.write_marked(options.marked):,} marked pictures into {options.marked}")
     if options.sort_into:
         found.sort_into(options.sort_into)
         say(f"Copied {count:,} pictures into {options.sort_into}")
     if options.tables:
         say(f"Wrote {found.write_tables(options.tables):,} tables into {options.tables}")
     print(found.csv(), end="")
+    if found.remark:
+        say(found.remark)
     if found.threshold:
         strangers = sum(answer.stranger for answer in found.answers)
         say(f"Rejected {count - accepted:,} of {count:,} images, {strangers:,} of no known class")
@@ -318,11 +380,13 @@ def _predict(options: SimpleNamespace) -> Sequence[str]:
     _MODEL,
     _DATA,
     _ITS_NETWORK,
+    _GOOD,
     *_LABELS,
     *_READING,
 )
 def _evaluate(options: SimpleNamespace) -> Sequence[str]:
-    found = srm_nb.evaluate_files(options.model, options.data, features=options.features, **options.reading)
+    choices = {"features": options.features, "good": options.good}
+    found = srm_nb.evaluate_files(options.model, options.data, **choices, **options.reading)
     print(found)
     return found.refused
 
@@ -346,10 +410,15 @@ def _explain(options: SimpleNamespace) -> Sequence[str]:
     from srm_nb.engine._messages import progress
     from srm_nb.io._models import read_model
     from srm_nb.srm._batches import Batch
+    from srm_nb.srm._fitted import Fitted
 
     inputs = [path for path in (options.model, options.data, options.training) if path]
     check_outputs({"explanation": options.out}, inputs)
     fitted, _ = read_model(options.model, options.features)
+    if not isinstance(fitted, Fitted):
+        raise ValueError(
+            f"{options.model}: is no classifier. To see what it finds, run predict --marked DIR."
+        )
     found = training = read(options.data, request_of(fitted, options.reading, labelled=False))
     if len(found.images) > _MOST_EXPLAINED:
         count = f"{len(found.images):,} images is over the limit of {_MOST_EXPLAINED}"

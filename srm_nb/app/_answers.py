@@ -11,7 +11,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import count
@@ -204,14 +204,18 @@ def copy_into(folder: Path, name: str, content: bytes) -> Path:
     return target
 
 # %% ../../nbs/app/05_answers.ipynb #48a74261
-def _check_sortable(folder: Path, inputs: Iterable[Path], places: Mapping[Path, Path]) -> None:
-    "`places` has the subfolder for each picture."
+def _check_apart(folder: Path, inputs: Iterable[Path]) -> None:
     for path in inputs:
         if folder.resolve().is_relative_to(path.resolve()):
             advice = "Name another folder."
             raise ValueError(f"{folder}: lies in {path}, where the copies would be read again. {advice}")
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder}: is a file. Name a folder.")
+
+
+def _check_sortable(folder: Path, inputs: Iterable[Path], places: Mapping[Path, Path]) -> None:
+    "`places` has the subfolder for each picture."
+    _check_apart(folder, inputs)
     copies = defaultdict(list)
     for path in folder.rglob("*"):
         if path.is_file() and path.suffix != ".part":
@@ -236,10 +240,13 @@ class FileAnswers:
     answers: list[Answer] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)  # The pictures, sheets and rows that were left out
     sheets: dict[str, "Page"] = field(default_factory=dict, repr=False)
+    measure: str = "confidence"  # What the answers' numbers are
+    marks: dict[str, Callable[[], bytes]] | None = field(default=None, repr=False)  # By source: draws a PNG
+    remark: str = ""  # A line for the person
 
     def csv(self) -> str:
         "A row for each picture."
-        rows: list[list[object]] = [["source", "prediction", "confidence"]]
+        rows: list[list[object]] = [["source", "prediction", self.measure]]
         for rank in range(2, len(self.answers[0].classes) + 1):
             rows[0] += [f"prediction_{rank}", f"confidence_{rank}"]
         for answer in self.answers:
@@ -260,6 +267,16 @@ class FileAnswers:
         _check_sortable(folder, self.inputs, places)
         for source, place in places.items():
             copy_into(place, source.name, source.read_bytes())
+
+    def write_marked(self, folder: str | os.PathLike[str]) -> int:
+        "Write the pictures on which the model has marked something. Returns how many."
+        folder = Path(folder).expanduser()
+        if self.marks is None:
+            raise ValueError("A classifier marks nothing. For its maps, run srm-nb explain.")
+        _check_apart(folder, self.inputs)
+        for source, draw in self.marks.items():
+            copy_into(folder, f"{_safe(Path(source).name.removesuffix('.png'))}.png", draw())
+        return len(self.marks)
 
     def write_tables(self, folder: str | os.PathLike[str]) -> int:
         "Write each sheet as a CSV and a picture. Returns how many were written."

@@ -12,6 +12,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any
 
 import jinja2
@@ -19,10 +20,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from scipy.special import betaincinv
 
 from .. import __version__
 from ._answers import thumbnail
-from ._inputs import error_in_words
+from ._inputs import error_in_words, share_in_words, with_map
 from ..engine._messages import progress
 from ..io._files import by
 from ..io._writing import printable
@@ -37,6 +39,8 @@ from ..srm._classifier import SRMClassifier, fitted_of
 from ..srm._explaining import explain
 from ..srm._fitted import Fitted, threshold_of
 from ..srm._forecasting import why_no_forecast
+from ..srm._inspector import Inspector, inspection_in
+from ..trust._inspection import allowed_weight
 from ..trust._suspects import DO_NOT_DELETE
 
 # %% ../../nbs/app/02_report.ipynb #f89712de
@@ -108,8 +112,9 @@ def _advice(fitted: Fitted) -> dict[str, str]:
     return {}
 
 
+@singledispatch
 def summary(model: SRMClassifier) -> dict[str, str]:
-    "The data, the choice and the estimated error of a fitted classifier."
+    "The data, the choice and the estimated error. Each other kind of model registers its own."
     fitted = fitted_of(model)
     preparation, kernel, search = fitted.preparation, fitted.machine.features.kernel, fitted.search
     structure, gamma = search.best_params["structure"].replace("_", " "), search.best_params["gamma"]
@@ -259,6 +264,7 @@ def _of_holding_out(model: SRMClassifier, images: Images | np.ndarray, sources: 
     return found | {"n_suspects": len(suspects), "n_images": len(images), "do_not_delete": DO_NOT_DELETE}
 
 
+@singledispatch
 def report(
     model: SRMClassifier,
     images: Images | np.ndarray,  # The training images
@@ -266,7 +272,7 @@ def report(
     title: str,
     cautions: Iterable[str] = (),  # The warnings that reading and fitting gave
 ) -> str:
-    "The report on a fitted classifier, as HTML."
+    "As HTML. Each other kind of model registers its own."
     fitted, facts = fitted_of(model), summary(model)
     return page_of(
         "report.html",
@@ -278,3 +284,45 @@ def report(
         views=[view.name for view in fitted.machine.features.kernel.views],
         **(_of_holding_out(model, images, sources) if len(fitted.held_out.rows) else {}),
     )
+
+# %% ../../nbs/app/02_report.ipynb #965fd2ee
+_SHOWN = 12
+
+
+@summary.register
+def _of_inspector(model: Inspector) -> dict[str, str]:
+    fitted = inspection_in(model)
+    count, embedding, is_defective = fitted.n_groups, fitted.preparation.embedding, fitted.is_defective
+    rank = 1 + int(allowed_weight(fitted.false_alarms, count))
+    low, high = betaincinv(rank, count + 1 - rank, [0.025, 0.975])
+    rate = f"at most {100 * fitted.false_alarms:g}% on average"
+    together = f", in {count:,} groups or sets of copies" if count < np.sum(~is_defective) else ""
+    facts = {
+        "Data": f"{np.sum(~is_defective):,} good pictures{together}",
+        "False alarms": f"{rate}; for this threshold {low:.1%} to {high:.1%} (95% interval)",
+        "Condition": "new good pictures are made and taken as these were",
+    }
+    if is_defective.any():
+        facts["Caught"] = share_in_words(fitted.scores[is_defective] > 1, "defective")
+    return facts | ({"Network": printable(embedding.name)} if isinstance(embedding, Network) else {})
+
+
+@report.register
+def _on_inspector(
+    model: Inspector,
+    images: Images | np.ndarray,
+    sources: list[str],
+    title: str,
+    cautions: Iterable[str] = (),
+) -> str:
+    fitted = inspection_in(model)
+    ranked = np.argsort(-fitted.scores)[: np.isfinite(fitted.scores).sum()]
+    good, defective = ranked[~fitted.is_defective[ranked]], ranked[fitted.is_defective[ranked]][::-1]
+    drawn = {row: thumbnail(images[row], 224) for row in good[:_SHOWN]}
+    for row in defective[:_SHOWN]:
+        drawn[row] = with_map(images, row, fitted.patch_maps(images[[row]])[0], 224)
+    shown = [
+        [(_address(drawn[row]), f"{fitted.scores[row]:.2f} {sources[row]}") for row in rows[:_SHOWN]]
+        for rows in (good, defective)
+    ]
+    return page_of("inspector.html", "Inspector", title, cautions, facts=summary(model), shown=shown)

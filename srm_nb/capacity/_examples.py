@@ -219,7 +219,8 @@ def check_labels(
     present = np.bincount(labels, weights) > 0
     if present.sum() < 2:
         raise ValueError(
-            f"y has only one class, {names[present].tolist()[0]!r}: a classifier needs two or more"
+            f"y has only one class, {names[present].tolist()[0]!r}: a classifier needs two or more. "
+            "To find defects from good pictures alone, use Inspector (fit --one-class)."
         )
     return names[present], (np.cumsum(present) - 1)[labels], weights
 

@@ -44,6 +44,7 @@ class Budget:
     many_classes: int = 50  # Classes. With more, the sweep costs more than the decomposition
     checked_for_copies: int = 20_000  # All pairs of so many take seconds
     usual: int = 400  # Outside the dual, for familiarity: four of them lie beyond the level of 1%
+    inspected: int = 200  # Pictures that give an inspector its landmarks: two seconds to factor
     # Pools and advice
     pool: int = 3000  # With the next, as many as can be decomposed
     labelled_with_pool: int = 2000

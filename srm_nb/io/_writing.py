@@ -63,7 +63,7 @@ def write_whole(path: Path, content: bytes) -> None:
 # %% ../../nbs/io/10_writing.ipynb #c132e2e2
 _PAGE, _SUSPECTS = rb"<!doctype html>.*<title>(%b) for ", rb"(\xef\xbb\xbf)?source,label,looks_like\b"
 _BEGINNINGS = {
-    "report": _PAGE % b"Classifier",
+    "report": _PAGE % b"Classifier|Inspector",
     "explanation": _PAGE % b"Reasons",
     "list of suspects": _SUSPECTS,
     "ranking of labels": _SUSPECTS,

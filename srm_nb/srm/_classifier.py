@@ -27,7 +27,7 @@ from ..pictures._images import ImagesLike
 from ..pictures._preparation import Preparation, Wanted, prepare
 from ._candidates import PREQUENTIAL, Seed, checked, parts_for, plain_grid
 from ._explaining import Explanation, explain
-from ._fitted import Fitted, least_confidence, verdicts, warn_if_shifted
+from ._fitted import Fitted, least_confidence, verdicts, warn_if_shifted, warn_of_few_defects
 from ._forecasting import forecast
 from ._training import prepared_for, train, train_with_bound
 from ..trust._assessment import class_report, group_report
@@ -38,6 +38,8 @@ from ..trust._suspects import DO_NOT_DELETE, label_ranking
 def fitted_of(model: "_Results") -> Fitted:
     if not hasattr(model, "_fitted"):
         raise NotFittedError("This SRMClassifier instance is not fitted yet: call fit first.")
+    if not isinstance(model._fitted, Fitted):
+        raise ValueError(f"This needs an SRMClassifier, and the model is of the kind {type(model).__name__}.")
     return model._fitted
 
 
@@ -187,6 +189,7 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
             self._fitted = train_with_bound(given, X, y, sample_weight, groups, unlabelled)
         else:
             self._fitted = train(given, *prepared_for(given, X), y, sample_weight, groups, unlabelled)
+        warn_of_few_defects(self._fitted)
         return self
 
     def decision_function(self, X: ImagesLike) -> np.ndarray:
