@@ -133,7 +133,7 @@ def growth(good: list[np.ndarray], count: int) -> dict[str, Any]:
     pictures = [
         good[k % len(good)] ^ rng.integers(2, size=good[0].shape, dtype=np.uint8) for k in range(count)
     ]
-    seconds = cpu_seconds(lambda: Inspector().fit(pictures))
+    seconds = min(cpu_seconds(lambda: Inspector().fit(pictures)) for _ in range(2))
     tracemalloc.start()
     Inspector().fit(pictures)
     peak = tracemalloc.get_traced_memory()[1]

@@ -123,21 +123,26 @@ class PatchLeverage:
 
     @cached_property
     def _factors(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        "Each block's landmarks and W. Factoring needs double precision, and scoring does not."
+        "Each block's landmarks and W. Factoring needs double precision, and scoring pictures does not."
         factors = []
         for block in progress(self.landmarks, "Factoring"):
             points = block.astype(float)
-            root = inverse_root(Cauchy().between(points, points) + _RIDGE * np.eye(len(points)))
+            gram = Cauchy().between(points, points)
+            gram[np.diag_indices_from(gram)] += _RIDGE
+            root = inverse_root(gram)
             factors.append((points.astype(self.scale.dtype), root.astype(self.scale.dtype)))
         return factors
 
     def __call__(self, patches: np.ndarray) -> np.ndarray:
         "The v of each patch of some new pictures."
-        found = []
+        from scipy.linalg import get_blas_funcs  # Slow to import
+
+        found, times_triangle = [], get_blas_funcs("trmm", [self.scale])
         for block, centre, (points, root) in zip(
             _in_blocks(patches), self.centres, self._factors, strict=True
         ):
-            explained = Cauchy().between(_standard(block, centre, self.scale), points) @ root
+            kernel = Cauchy().between(_standard(block, centre, self.scale), points)
+            explained = times_triangle(1, root, kernel.T, trans_a=True, overwrite_b=True).T
             found.append(1 - np.vecdot(explained, explained))
         return _as_maps(np.array(found, float), len(patches))
 
