@@ -67,6 +67,7 @@ def test_coarse_digits_are_linked_to_their_turned_copies(digits):
 
 @pytest.mark.parametrize("moulds", [1, 3])
 @pytest.mark.parametrize("bad", [50, 5])
+@pytest.mark.filterwarnings("ignore:Of the 5 pictures outside the commonest class")
 def test_parts_that_look_alike_are_no_copies(moulds, bad):
     X, pitted = flanges(np.random.default_rng(0), 100)
     for mould in range(1, moulds):  # Each has a bar of its own across the middle
