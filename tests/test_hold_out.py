@@ -67,12 +67,12 @@ def test_coarse_digits_are_linked_to_their_turned_copies(digits):
 
 @pytest.mark.parametrize("moulds", [1, 3])
 @pytest.mark.parametrize("bad", [50, 5])
-@pytest.mark.filterwarnings("ignore:Of the 5 pictures outside the commonest class")
 def test_parts_that_look_alike_are_no_copies(moulds, bad):
     X, pitted = flanges(np.random.default_rng(0), 100)
     for mould in range(1, moulds):  # Each has a bar of its own across the middle
         X[mould::moulds, 32 - 4 * mould : 32 + 4 * mould] = 220
     rows = (pitted == 0) | (np.arange(100) < 2 * bad)
+    warnings.filterwarnings("ignore", "Of the 5 pictures outside the commonest class")
     assert fitted_of(SRMClassifier(views="whole").fit(X[rows], pitted[rows])).evidence.groups is None
 
 
