@@ -39,6 +39,7 @@ website:
           - guide/07_file_formats.ipynb
           - guide/08_scaling.ipynb
           - guide/16_inspection.ipynb
+          - guide/17_objects.ipynb
           - section: Reference
             contents:
               - reference/01_classifier.ipynb
@@ -144,7 +145,6 @@ website:
               - pictures/09_pictures.ipynb
               - pictures/10_images.ipynb
               - pictures/11_embeddings.ipynb
-              - pictures/12_sheets.ipynb
               - pictures/13_preparation.ipynb
               - kernels/05_kernel.ipynb
               - capacity/14_examples.ipynb
@@ -170,6 +170,15 @@ website:
               - piles/02_audit.ipynb
               - piles/03_rounds.ipynb
               - piles/04_pile.ipynb
+          - section: Inside sheets and the finder
+            contents:
+              - regions/01_regions.ipynb
+              - regions/02_grids.ipynb
+              - regions/03_turning.ipynb
+              - regions/04_proposals.ipynb
+              - regions/05_finding.ipynb
+              - regions/06_strings.ipynb
+              - regions/07_finder.ipynb
           - section: Inside the readers
             contents:
               - io/01_digits.ipynb
@@ -180,10 +189,11 @@ website:
               - io/06_tables.ipynb
               - io/07_label_files.ipynb
               - io/08_read.ipynb
-              - io/09_sheets.ipynb
+              - io/09_regions.ipynb
               - io/10_writing.ipynb
               - io/11_models.ipynb
               - io/12_migrations.ipynb
+              - io/13_box_files.ipynb
           - section: Inside the commands
             contents:
               - app/01_plots.ipynb

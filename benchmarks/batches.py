@@ -110,7 +110,7 @@ def batch_table(kind: str, names: tuple[str, ...], data: Path) -> pd.DataFrame:
 def _outcomes(folder: Path, turns: dict[Path, int], grid: tuple[int, int], **options: Any) -> Iterator[Any]:
     """For each sheet, how it lay and what became of it."""
     with warnings.catch_warnings(record=True, action="always") as caught:
-        read = read_dataset(folder, grid=grid, **options)._sheets
+        read = read_dataset(folder, grid=grid, **options)._pages
     for path, turn in turns.items():
         if str(path) not in read:
             yield turn, "refused"

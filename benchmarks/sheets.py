@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks._record import best_seconds, record
 from srm_nb import SRMClassifier, read_dataset
-from srm_nb.pictures._sheets import cut_sheet
+from srm_nb.regions._grids import cut_sheet
 
 SETS = {"sudoku": (9, 9), "kannada": (40, 32)}
 SINGLE = {"font_grid": (9, 12), "font_template": (10, 8), "persian_a": (21, 14)}

@@ -11,12 +11,12 @@ import nbformat
 from fastcore.docments import docments
 
 from run_notebooks import ROOT
-from srm_nb import Audit, Inspector, Pile, SRMClassifier
+from srm_nb import Audit, Finder, Inspector, Pile, SRMClassifier
 
 MODULES = [import_module(name) for name in ("srm_nb", "srm_nb.srm", "srm_nb.stepwise", "srm_nb.plots")]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__} | {
     f"{kind.__name__}.{name}": method
-    for kind in (SRMClassifier, Inspector, Audit, Pile)
+    for kind in (SRMClassifier, Inspector, Finder, Audit, Pile)
     for name, method in vars(kind).items()
     if inspect.isfunction(method) and not name.startswith("_")
 }

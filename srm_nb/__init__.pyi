@@ -8,6 +8,7 @@ from .io._digits import load_pen_digits as load_pen_digits
 from .io._read import read_dataset as read_dataset
 from .piles._audit import Audit as Audit
 from .piles._pile import Pile as Pile
+from .regions._finder import Finder as Finder
 from .srm._certify import certify as certify
 from .srm._classifier import SRMClassifier as SRMClassifier
 from .srm._inspector import Inspector as Inspector

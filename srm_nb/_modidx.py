@@ -8,6 +8,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                             'srm_nb.cli._course': ('app/cli.html#_course', 'srm_nb/cli.py'),
                             'srm_nb.cli._evaluate': ('app/cli.html#_evaluate', 'srm_nb/cli.py'),
                             'srm_nb.cli._explain': ('app/cli.html#_explain', 'srm_nb/cli.py'),
+                            'srm_nb.cli._finder': ('app/cli.html#_finder', 'srm_nb/cli.py'),
                             'srm_nb.cli._fit': ('app/cli.html#_fit', 'srm_nb/cli.py'),
                             'srm_nb.cli._input': ('app/cli.html#_input', 'srm_nb/cli.py'),
                             'srm_nb.cli._inputs': ('app/cli.html#_inputs', 'srm_nb/cli.py'),

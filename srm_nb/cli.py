@@ -69,11 +69,15 @@ def _option(usage: str, meaning: str, kind: object = str, **more: object) -> Opt
 
 _COUNT, _SHARE = click.IntRange(min=1), click.FloatRange(0, 1, min_open=True, max_open=True)
 _GRID = _option("--grid RxC", "each picture is a sheet of R by C cells", _shape)
+_BOXES = _option(
+    "--boxes FILE", "each box in this file or folder is an image: COCO, YOLO, VOC, LabelMe, CSV", _input
+)
 _READING = [
     _option("--split NAME", "the part to read, such as train, val or test, or all"),
     _option("--label COLUMN", "where a table's label is: first, last, one-hot, none, or a name"),
     _option("--image-shape HxW", "height and width, for rows that are not square", _shape),
     _GRID,
+    _BOXES,
     _option("--first-index 0|1", "of a LIBSVM file that does not show it", click.IntRange(0, 1)),
     _option("--encoding NAME", "of text files (default: utf-8)", default="utf-8"),
 ]
@@ -226,12 +230,27 @@ def _inspector(options: SimpleNamespace) -> tuple["BaseEstimator", "Dataset[Imag
     return model.fit(found.images, 1 - 2 * is_defective, found.groups), found
 
 
+def _finder(options: SimpleNamespace) -> tuple["BaseEstimator", "Dataset[Images]"]:
+    import pandas as pd
+
+    from srm_nb.app._inputs import read_marked
+    from srm_nb.regions._regions import EDGES
+
+    found, truths, texts = read_marked(options.data, {**options.reading, "purpose": "train"})
+    say(f"Fitting on {len(found.images):,} pictures")
+    if texts:
+        return srm_nb.Finder().fit(found.images, texts=texts), found
+    rows = [(k, *box, label) for k, truth in enumerate(truths) for box, label in zip(*truth, strict=True)]
+    return srm_nb.Finder().fit(found.images, pd.DataFrame(rows, columns=["picture", *EDGES, "label"])), found
+
+
 class _Kind(NamedTuple):
     name: str
     fit: Callable[[SimpleNamespace], tuple["BaseEstimator", "Dataset[Images]"]]
     options: set[str]
 
 
+_OF_IMAGES = {"report", "features", "groups", "plain"}
 _OF_CLASSIFIERS = {
     "suspects",
     "label_ranking",
@@ -243,14 +262,17 @@ _OF_CLASSIFIERS = {
     "crop",
 }
 _KINDS = {  # By their flags; the last has none
-    "one_class": _Kind("an inspector (--one-class)", _inspector, {"one_class", "false_alarms", "good"}),
-    "": _Kind("a classifier", _classifier, _OF_CLASSIFIERS),
+    "one_class": _Kind(
+        "an inspector (--one-class)", _inspector, {"one_class", "false_alarms", "good"} | _OF_IMAGES
+    ),
+    "objects": _Kind("a finder (--objects)", _finder, {"objects"}),
+    "": _Kind("a classifier", _classifier, _OF_CLASSIFIERS | _OF_IMAGES),
 }
 
 
 def _kind_for(typed: set[str]) -> _Kind:
     kind = next(kind for flag, kind in _KINDS.items() if not flag or flag in typed)
-    for other in _KINDS.values():
+    for other in reversed(_KINDS.values()):
         for name in sorted(typed & other.options - kind.options):
             raise ValueError(f"--{name.replace('_', '-')} is for {other.name}, and not for {kind.name}.")
     return kind
@@ -277,6 +299,7 @@ def _kind_for(typed: set[str]) -> _Kind:
     _option("--balanced", "let each class count alike, however few images it has"),
     _option("--n-landmarks N", "the largest matrix to decompose; by default, exact up to 10,000 images", int),
     _option("--groups G", "images that belong together: subfolder, a column or array, or a file"),
+    _option("--objects", "train a finder, from pictures whose objects have boxes or whose texts are typed"),
     _option("--one-class", "train an inspector, which learns from good pictures alone and flags defects"),
     _option(
         "--false-alarms P",
@@ -343,7 +366,8 @@ def _confidence(text: str) -> float:
     _ITS_NETWORK,
     _option("--top K", "write the K most probable classes", _COUNT, default=1),
     _option("--sort-into DIR", "also copy each picture into a subfolder for its class", _output),
-    _option("--marked DIR", "also draw an inspector's map on each flagged picture", _output),
+    _option("--marked DIR", "also draw each picture's regions, or an inspector's map", _output),
+    _option("--counts FILE.csv", "also count each picture's objects or cells, by class", _output),
     _option("--tables DIR", "with --grid, also write each sheet as a CSV and a picture", _output),
     *_READING,
 )
@@ -351,9 +375,13 @@ def _predict(options: SimpleNamespace) -> Sequence[str]:
     if options.tables and not options.grid:
         raise ValueError("--tables writes a table for each sheet, so it needs --grid RxC.")
     paths = [path for matches in options.data for path in matches]
+    check_outputs({"table of counts": options.counts}, [options.model, options.boxes, *paths])
     choices = {name: getattr(options, name) for name in ("reject", "target_error", "top", "features")}
     found = srm_nb.predict_files(options.model, paths, **choices, **options.reading)
     count, accepted = len(found.answers), sum(answer.decided for answer in found.answers)
+    if options.counts:
+        write_whole(options.counts, found.counts().encode())
+        say(f"Wrote {options.counts}")
     if options.marked:
         say(f"Wrote {found.write_marked(options.marked):,} marked pictures into {options.marked}")
     if options.sort_into:
@@ -476,11 +504,14 @@ def _suggest(options: SimpleNamespace) -> Sequence[str]:
     _option("--out DIR", "for the labels and results; a job there goes on", _output, required=True),
     _FEATURES,
     _GRID,
+    _BOXES,
     _option("--port N", "to listen on (default: a free one)", int, default=0),
     _option("--no-browser", "only print the address"),
 )
 def _label(options: SimpleNamespace) -> Sequence[str]:
-    page = srm_nb.label_page(options.data, options.out, options.features, options.port, options.grid)
+    page = srm_nb.label_page(
+        options.data, options.out, options.features, options.port, options.grid, options.boxes
+    )
     with closing(page), suppress(KeyboardInterrupt):
         print(page.url, flush=True)
         say(f"Open that address. Each confirmed batch is saved in {options.out}. Ctrl+C stops.")

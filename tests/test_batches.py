@@ -12,8 +12,8 @@ from test_cli import run, table
 from test_sheets import DIGITS, LABELS, drawn, random_rows
 
 from srm_nb import SRMClassifier, load_model, read_dataset, save_model
-from srm_nb.io._sheets import sheet_labels
-from srm_nb.pictures._sheets import cut_sheet
+from srm_nb.io._regions import sheet_labels
+from srm_nb.regions._grids import cut_sheet
 
 pytestmark = pytest.mark.filterwarnings("default")
 GRID = (5, 8)
@@ -194,8 +194,10 @@ def test_each_page_of_a_tiff_is_a_sheet(of_sheets, mode, compression, tmp_path, 
         assert (
             np.mean(np.loadtxt(tmp_path / "read" / f"scan.page{number}.csv", delimiter=",") == labels) > 0.8
         )
-    first.save(tmp_path / "scan.pdf")
-    assert "is a PDF" in run(capsys, "predict", of_sheets, tmp_path / "scan.pdf", "--grid", "5x8")[2]
+    first.save(pdf := tmp_path / "scan.pdf", save_all=True, append_images=others)
+    assert "is a PDF" in run(capsys, "predict", of_sheets, pdf)[2]
+    read = table(run(capsys, "predict", of_sheets, pdf, "--grid", "5x8")[1])
+    assert np.mean(read["prediction"].astype(int) == np.ravel(truth)) > 0.8
 
 
 def test_pages_that_a_tiff_calls_channels_are_one_sheet(tmp_path):

@@ -57,6 +57,7 @@ LAYERS = [
     "trust",
     "labelling",
     "srm",
+    "regions",
     "stepwise",
     "io",
     "piles",

@@ -11,7 +11,7 @@ from scipy import ndimage
 from test_cli import run
 
 from srm_nb import SRMClassifier, label_page, load_digits, read_dataset, save_model
-from srm_nb.pictures._sheets import cut_sheet
+from srm_nb.regions._grids import cut_sheet
 
 DIGITS, LABELS = load_digits()
 SIDE = 48
@@ -177,3 +177,38 @@ def test_cells_that_were_labelled_in_the_page_are_read_back(sheets, tmp_path):
     with pytest.warns(UserWarning, match="189 more: no label"):
         found = read_dataset(sheets[0], tmp_path / "labels.csv", grid=(6, 8))
     assert found.labels.tolist() == ["y", "x"] and found.sources[1].endswith("page1.jpg[row 2, column 3]")
+
+
+def form(widths, heights, ink):
+    """A ruled form with a cross in each cell, whose darkness `ink` gives by row and column."""
+    xs, ys = 40 + np.cumsum([0, *widths]), 40 + np.cumsum([0, *heights])
+    page = Image.new("L", (xs[-1] + 40, ys[-1] + 40), 245)
+    pen = ImageDraw.Draw(page)
+    for row, column in np.ndindex(len(heights), len(widths)):
+        pen.rectangle((xs[column], ys[row], xs[column + 1], ys[row + 1]), outline=40)
+        x, y = xs[column : column + 2].mean(), ys[row : row + 2].mean()
+        for slope in 9, -9:
+            pen.line((x - 9, y - slope, x + 9, y + slope), 245 - int(ink[row, column]), 3)
+    return np.uint8(np.asarray(page) + np.random.default_rng(0).normal(0, 2, page.size[::-1])), xs, ys
+
+
+@pytest.mark.parametrize("grid", [(6, 7), (5, 6)])
+def test_rows_and_columns_may_differ_and_headings_be_skipped(grid):
+    page, xs, ys = form([130] + [60] * 6, [32] + [60] * 5, np.full((6, 7), 200))
+    corners = cut_sheet(page, grid).corners
+    assert np.abs(corners[0, :, 0, 0] - xs[-grid[1] - 1 : -1]).max() < 4
+    assert np.abs(corners[:, 0, 0, 1] - ys[-grid[0] - 1 : -1]).max() < 4
+
+
+def test_pencil_beside_pen_is_not_blank():
+    ink = np.random.default_rng(0).choice([0, 45, 200], (6, 5))
+    cells = cut_sheet(form([60] * 5, [60] * 6, ink)[0], (6, 5)).cells
+    assert np.array_equal(cells.min(axis=(1, 2)) < 200, ink.ravel() > 0)
+
+
+def test_a_mosaic_of_digits_that_fill_their_tiles_is_cut_exactly():
+    tiles = np.uint8(255 * DIGITS[random_rows((6, 10))])
+    mosaic = np.block([list(row) for row in tiles])
+    assert np.array_equal(cut_sheet(mosaic, (6, 10)).cells, tiles.reshape(60, 16, 16))
+    with pytest.raises(ValueError, match="found no grid"):
+        cut_sheet(mosaic, (3, 5))

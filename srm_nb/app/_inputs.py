@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Options', 'GOOD', 'FLAGGED', 'request_for', 'request_of', 'read', 'read_training', 'read_unlabelled',
            'training_places', 'Choices', 'answers_of', 'predict_files', 'error_in_words', 'Evaluation', 'Evaluated',
-           'evaluate_files', 'evaluation_of', 'with_map', 'are_defective', 'share_in_words', 'Alarms']
+           'evaluate_files', 'evaluation_of', 'with_map', 'are_defective', 'share_in_words', 'Alarms', 'read_marked',
+           'score_in_words', 'Finds']
 
 # %% ../../nbs/app/04_inputs.ipynb #ceadbc62
 import os
@@ -17,25 +18,37 @@ from functools import partial, singledispatch
 from itertools import groupby
 from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from srm_nb.app._answers import Answer, FileAnswers, thumbnail
-from srm_nb.engine._messages import warn
-from srm_nb.io._files import AllRefused, Dataset, Request, as_labels
+from srm_nb.app._answers import Answer, FileAnswers, FoundAnswers, thumbnail
+from srm_nb.engine._messages import naming, progress, warn
+from srm_nb.io._files import AllRefused, Dataset, Request, as_labels, refuse
 from srm_nb.io._models import Model, read_model
-from srm_nb.io._read import PathLike, checked_request, read_contents, with_pictures, without_faulty
+from srm_nb.io._read import (
+    PathLike,
+    checked_request,
+    read_contents,
+    whole_pictures,
+    with_pictures,
+    without_faulty,
+)
 from srm_nb.io._writing import printable, say
 from srm_nb.pictures._cropping import grey_picture
 from srm_nb.pictures._embeddings import Features
-from srm_nb.pictures._images import Images, as_objects
+from srm_nb.pictures._images import Images, Undecoded, as_objects
 from srm_nb.pictures._paper import has_many_marks
 from srm_nb.pictures._pictures import Pictures
 from srm_nb.pictures._preparation import Preparation
+from srm_nb.regions._finding import Finding
+from srm_nb.regions._regions import Marked, Regions, Score, tally
 from srm_nb.srm._batches import Batch
 from srm_nb.srm._fitted import Fitted, least_confidence, verdicts, warn_if_shifted
 from srm_nb.trust._inspection import Inspection, scores_of
+
+if TYPE_CHECKING:  # It needs OpenCV
+    from srm_nb.io._regions import Page
 
 # %% ../../nbs/app/04_inputs.ipynb #46ab9600
 Options = Mapping[str, Any]  # The keywords of `read_dataset`, which `checked_request` checks
@@ -83,7 +96,7 @@ def read(
         found = without_faulty(found, model.preparation.misfits(found.images))
     if request.model and found.images.are_files:
         _warn_of_sheets(request.model.preparation, found.images)
-    for name, page in found._sheets.items():
+    for name, page in found._pages.items():
         if page.turns:
             say(f"Turned {name} upright, by {min(90 * page.turns, 360 - 90 * page.turns)} degrees")
     if found.parts is not None and (request.purpose or request.split):
@@ -96,7 +109,8 @@ def read(
         advice = (
             "Put each class in a subfolder, or give --labels FILE or --label first|last|NAME. "
             "If file names hold the class, give --label-pattern, such as '{label}_*' or '{label}.*.jpg'. "
-            "For sheets of cells, give --grid RxC. To learn from good pictures alone, give fit --one-class."
+            "For sheets of cells, give --grid RxC. To learn from good pictures alone, give fit --one-class. "
+            "For pictures with boxes or texts, give fit --objects."
         )
     raise ValueError(f"{path}: has no labels. {advice}")
 
@@ -150,7 +164,7 @@ def _each_input(
             result.refused.append(str(path))
             continue
         result.refused += found.refused
-        result.sheets |= found._sheets
+        result.pages |= found._pages
         yield found, path
 
 
@@ -394,3 +408,116 @@ def _alarms(model: Inspection, data: Path, good: str | None, options: Options) -
     found = read(data, request_of(model, options, labelled=True), model, needs_labels=False)
     is_defective, flagged = are_defective(found, good, data), scores_of(model.patch_maps(found.images)) > 1
     return Alarms(flagged[~is_defective], flagged[is_defective], model.false_alarms, found.refused)
+
+# %% ../../nbs/app/04_inputs.ipynb #86a8803e
+def _whole_request(options: Options) -> Request:
+    request = request_for(options, labelled=True)
+    if request.grid or request.shape or request.label or request.label_pattern:
+        raise ValueError(
+            "A finder takes whole pictures: leave out --grid, --image-shape, --label and --label-pattern."
+        )
+    return request
+
+
+@answers_of.register
+def _found(model: Finding, paths: list[Path], choices: Choices, options: Options) -> FileAnswers:
+    from srm_nb.io._regions import fault_of, pages_of  # Needs OpenCV
+
+    request, pages, faults = _whole_request(options), [], {}
+    if choices != Choices(choices.reject) or request.boxes:
+        raise ValueError("--target-error, --top and --boxes are for a classifier, and this is a finder.")
+    for path in paths:
+        folder, whole = whole_pictures(path, request)
+        pages += pages_of(folder, whole.images.paths, full_size=True)
+    result = FoundAnswers(paths, model.classes, choices.reject)
+    for page in progress(pages, "Finding"):
+        try:
+            found = model(page.picture())
+        except (ValueError, OSError) as error:
+            faults[page.name] = fault_of(page, error)
+            continue
+        regions = Regions.of_boxes(found.marked.boxes)
+        result.pages[page.name] = replace(page, regions=regions)
+        result.rows += [(page.name, row) for row in found.rows(model.reads_text)]
+        each = zip(regions.places, found.marked.labels.tolist(), found.confidences.tolist(), strict=True)
+        for place, label, confidence in each:
+            result.answers.append(
+                Answer(page.name + place, [label], [confidence], confidence < choices.reject)
+            )
+    result.refused += refuse(faults)
+    result.remark = f"Found {len(result.answers):,} objects in {len(result.pages):,} pictures"
+    return result
+
+# %% ../../nbs/app/04_inputs.ipynb #e0cb6534
+def read_marked(path: Path, options: Options) -> tuple[Dataset[Images], list[Marked], list[str]]:
+    "The pictures, and either their objects or their texts."
+    from srm_nb.io._regions import marked_pages  # Needs OpenCV
+
+    request = _whole_request(options)
+    folder, whole = whole_pictures(path, request)
+    read, faults = marked_pages(folder, whole.images.paths, request.labels or request.boxes, request.encoding)
+    truths, texts = [], [marked for _, _, marked in read if isinstance(marked, str)]
+    for page, _, marked in read:
+        if isinstance(marked, Marked):
+            truths.append(Marked(*(part[marked.labels != ""] for part in marked)))
+            if "" in marked.labels:
+                faults[f"a box in {page.name}"] = "has no class."
+    refused = refuse(faults)
+    if bool(truths) == bool(texts):
+        raise ValueError(f"{path}: needs either boxes or texts, for pictures that can be read.")
+    files = [Undecoded(page.name, shape, partial(_decoded, page)) for page, shape, _ in read]
+    return (
+        Dataset(Images(as_objects(files)), None, [file.name for file in files], refused=refused),
+        truths,
+        texts,
+    )
+
+
+def _decoded(page: "Page", white: float | None) -> np.ndarray:
+    return page.picture()
+
+
+def score_in_words(score: Score, of_texts: bool) -> dict[str, str]:
+    error = error_in_words(score.error, score.interval)
+    if of_texts:
+        return {"texts": f"{score.right:,} read exactly, {score.missed:,} not", "error": error}
+    counts = f"{score.right:,} found with their class, {score.missed:,} missed, {score.false:,} false boxes"
+    return {"objects": counts, "error": f"{error}, which is F1 {1 - score.error:.3f}"}
+
+
+@dataclass(frozen=True)
+class Finds:
+    "A finder's score on marked pictures."
+
+    score: Score
+    of_texts: bool
+    estimate: Score | None  # That of the fit, if it is of the same kind
+    refused: tuple[str, ...]
+
+    def __str__(self) -> str:
+        facts = score_in_words(self.score, self.of_texts)
+        if self.estimate:
+            facts["estimated at fit"] = score_in_words(self.estimate, self.of_texts)["error"]
+        return "\n".join(f"{name.capitalize() + ':':18}{fact}" for name, fact in facts.items())
+
+
+@evaluation_of.register
+def _finds(model: Finding, data: Path, good: str | None, options: Options) -> Finds:
+    from srm_nb.regions._strings import text_score  # Needs OpenCV
+
+    if good is not None:
+        raise ValueError("good= (--good) is for an inspector, and this model is a finder.")
+    (read, truths, texts), found = read_marked(data, options), []
+    model = replace(model, classes=np.array(_as_text(model.classes)))
+    if unknown := sorted({label for truth in truths for label in truth.labels.tolist()} - set(model.classes)):
+        warn(f"{data}: the model has no class {', '.join(map(repr, unknown[:5]))}; those count as missed.")
+    for name, picture in zip(read.sources, progress(read.images, "Finding"), strict=True):
+        with naming(name):
+            found.append(model(picture))
+    if texts:
+        score = text_score([each.text for each in found], texts)
+    else:
+        score = Score.of(map(tally, (each.marked for each in found), truths))
+    return Finds(
+        score, bool(texts), model.estimate if model.reads_text == bool(texts) else None, read.refused
+    )

@@ -28,12 +28,12 @@ from PIL import Image
 from srm_nb.app._answers import UNCLASSED, UNDECIDED, copy_into, folder_names
 from srm_nb.app._report import report
 from srm_nb.engine._messages import progress, warn
-from srm_nb.io._files import NO_LABEL, Request, one_label
+from srm_nb.io._files import NO_LABEL, Request, by, one_label
 from srm_nb.io._folders import walk
 from srm_nb.io._label_files import label_table, read_entries, tidy_name
 from srm_nb.io._models import load_model, save_model
-from srm_nb.io._pictures import CELL, PictureFiles, is_picture
-from srm_nb.io._read import checked_request, read_contents
+from srm_nb.io._pictures import REGION, PictureFiles, is_picture
+from srm_nb.io._read import checked_request, read_contents, whole_pictures
 from srm_nb.io._writing import csv_bytes, printable, spreadsheet_cell, write_whole
 from srm_nb.pictures._embeddings import Features, is_own_name
 from srm_nb.pictures._images import Images
@@ -70,7 +70,7 @@ def _read(path: Path, known: Collection[str]) -> tuple[dict[str, Label], Notes]:
     positions: dict[str, int] = {}
 
     def find(cell: str) -> list[int]:
-        if tidy_name(cell) in known or is_picture(CELL.sub("", cell)):
+        if tidy_name(cell) in known or is_picture(REGION.sub("", cell)):
             return [positions.setdefault(tidy_name(cell), len(positions))]
         return []
 
@@ -263,11 +263,11 @@ def _locked(files: PictureFiles) -> dict[int, str]:
     return {k: f"{path}: cannot be opened." for k, path in on_disk.items() if not os.access(path, os.R_OK)}
 
 
-def _key_of_cell(source: str, sheets: dict[str, str], grid: tuple[int, int]) -> str:
+def _key_of_region(source: str, files: dict[str, str], grid: Grid) -> str:
     end = len(source)
-    while source[:end] not in sheets:
+    while source[:end] not in files:
         end = source.rindex("[", 0, end)
-    return key_of(f"{sheets[source[:end]]} {grid[0]}x{grid[1]} {source[end:]}".encode())
+    return key_of(f"{files[source[:end]]} {by(grid or ())} {source[end:]}".encode())
 
 
 @dataclass(frozen=True)
@@ -275,31 +275,32 @@ class Source:
     "The pictures of a job."
 
     pictures: Images
-    files: PictureFiles | None  # unless the pictures are cells
+    files: PictureFiles | None  # unless the pictures are regions
     names: list[str]
     keys: list[str]
     faults: list[str]  # of the files that cannot be read
     listing: list[tuple[Path, int, int]]
 
     @classmethod
-    def of(cls, folder: Path, grid: Grid) -> Self:
-        listing = _listing(folder)
-        files = read_contents(folder, checked_request(None, "none", None, split="all")).images
+    def of(cls, folder: Path, grid: Grid, boxes: Path | None = None) -> Self:
+        listing, are_regions = _listing(folder), bool(grid or boxes)
+        request = checked_request(None, "none", None, split="all", grid=grid, boxes=boxes)
+        files = (whole_pictures(folder, request)[1] if are_regions else read_contents(folder, request)).images
         if not isinstance(files, PictureFiles):
             raise ValueError(f"{folder}: is no folder or archive of pictures.")
         check_pile(len(files))
-        pictures, faults = (None, _locked(files)) if grid else files.opened()
+        pictures, faults = (None, _locked(files)) if are_regions else files.opened()
         files = files[[k for k in range(len(files)) if k not in faults]]
         if not files.paths:
             raise ValueError(f"{folder}: none of its pictures can be read. {faults[0]}")
         keys = {str(path): key_of(_bytes_of(files, path)) for path in files.paths}
-        if grid:
-            cells = read_contents(folder, checked_request(None, "none", None, split="all", grid=grid))
-            pictures, keys = cells.images, {name: _key_of_cell(name, keys, grid) for name in cells.sources}
-        base = folder.parent if is_picture(folder.name) else folder
+        if are_regions:
+            cut = read_contents(folder, request)
+            pictures, keys = cut.images, {name: _key_of_region(name, keys, grid) for name in cut.sources}
+        base = folder.parent if files.paths == [folder] else folder
         names = [Path(source).relative_to(base).as_posix() for source in keys]
         images, unreadable = Images.of(pictures), list(faults.values())
-        return cls(images, None if grid else files, names, list(keys.values()), unreadable, listing)
+        return cls(images, None if are_regions else files, names, list(keys.values()), unreadable, listing)
 
     def file(self, row: int) -> tuple[str, bytes]:
         "A name and the content for a copy."
@@ -446,12 +447,19 @@ def _resumed(out: Path, state: State, answers: Answers, features: Features | Non
 
 # %% ../../nbs/app/06_job.ipynb #fe30f571
 class Job:
-    def __init__(self, folder: Path, out: Path, features: Features | None = None, grid: Grid = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        out: Path,
+        features: Features | None = None,
+        grid: Grid = None,
+        boxes: Path | None = None,
+    ) -> None:
         check_place(folder, out)
         state = _stored_state(out / "state.json")
-        self.folder, self.out, self.grid = folder, out, grid
+        self.folder, self.out, self.grid, self.boxes = folder, out, grid, boxes
         self.features = features or _own_network(state.features, out)
-        self.source = Source.of(folder, grid)
+        self.source = Source.of(folder, grid, boxes)
         if isinstance(state, _Format1):
             state = state.migrated(out, self.source, self.features)
         self.state, answers = state, state.answers(folder, out, self.source)
@@ -470,7 +478,7 @@ class Job:
         "This job, or a new one if the pictures have changed."
         if _listing(self.folder) == self.source.listing:
             return self
-        return Job(self.folder, self.out, self.features, self.grid)
+        return Job(self.folder, self.out, self.features, self.grid, self.boxes)
 
     def take_in_edits(self) -> Step | None:
         "Those that were made by hand in labels.csv."

@@ -24,7 +24,7 @@ from scipy.special import betaincinv
 
 from .. import __version__
 from ._answers import thumbnail
-from ._inputs import error_in_words, share_in_words, with_map
+from ._inputs import error_in_words, score_in_words, share_in_words, with_map
 from ..engine._messages import progress
 from ..io._files import by
 from ..io._writing import printable
@@ -35,6 +35,7 @@ from ..pictures._images import Images
 from ..pictures._paper import Tidy
 from ..pictures._preparation import Preparation
 from ..plots import plot_confusion, plot_forecast, plot_path, plot_rejection
+from ..regions._finder import Finder, finding_of
 from ..srm._classifier import SRMClassifier, fitted_of
 from ..srm._explaining import explain
 from ..srm._fitted import Fitted, threshold_of
@@ -305,6 +306,18 @@ def _of_inspector(model: Inspector) -> dict[str, str]:
     if is_defective.any():
         facts["Caught"] = share_in_words(fitted.scores[is_defective] > 1, "defective")
     return facts | ({"Network": printable(embedding.name)} if isinstance(embedding, Network) else {})
+
+
+@summary.register
+def _of_finder(model: Finder) -> dict[str, str]:
+    fitted = finding_of(model)
+    held_out, error = score_in_words(fitted.estimate, fitted.reads_text).values()
+    return {
+        "Classes": _class_names(fitted.classes),
+        "Inputs": fitted.machine.features.kernel.describe_inputs() or "pixels",
+        "Held out": held_out,
+        "Estimated error": error,
+    }
 
 
 @report.register

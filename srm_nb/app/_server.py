@@ -302,6 +302,7 @@ def label_page(
     features: Features | None = None,  # A network, as `SRMClassifier` takes it
     port: int = 0,  # By default, a free one
     grid: tuple[int, int] | None = None,  # Rows and columns, if each picture is a sheet of cells
+    boxes: str | os.PathLike[str] | None = None,  # A file or folder of boxes, if each box is to be labelled
 ) -> LabelPage:
     "Serve the labelling page at the `url` of the result, until its `close()`. Needs the extra `label`."
     with needing("label", "The labelling page"):
@@ -312,7 +313,7 @@ def label_page(
 
     folder, out = Path(folder).expanduser(), Path(out).expanduser()
     check_place(folder, out)
-    place, arguments = out.resolve(), (folder.resolve(), features, port, grid)
+    place, arguments = out.resolve(), (folder.resolve(), features, port, grid, boxes)
     if place in _SERVED:
         if _SERVED[place].arguments == arguments:
             return _SERVED[place]
@@ -325,7 +326,8 @@ def label_page(
         except filelock.Timeout as error:
             raise OSError(f"{out}: is being labelled already. Use that page, or stop it first.") from error
         with hearing() as notices:
-            job = Job(folder.absolute(), out.absolute(), features, grid)  # A notebook may change its folder
+            marks = Path(boxes).expanduser().absolute() if boxes else None  # A notebook may change its folder
+            job = Job(folder.absolute(), out.absolute(), features, grid, marks)
         for message in notices + [f"Skipped {fault}" for fault in job.source.faults]:
             warn(message)
         secret, channels = secrets.token_urlsafe(24), dict[Any, Any]()

@@ -54,6 +54,12 @@ class Budget:
     forecast: int = 1700  # A dozen fits on parts of so many take a second
     pile: int = 100_000  # Prepared, so many take up to 3 GiB
     clustered: int = 5000  # k-means of so many takes a second
+    # Finding objects
+    scene: int = 4_000_000  # Pixels, after shrinking. Their tables take half a GiB
+    proposals: int = 200_000  # Boxes in one picture. Locating so many takes a quarter of a minute
+    surveyed_objects: int = 250  # Trying every threshold on their pictures takes about five seconds
+    located: int = 25_000  # Boxes that the locator learns from, in a few seconds
+    locator_landmarks: int = 1000  # Twice as many take three times as long, and find no more
 
     def landmarks(self, examples: int) -> int:
         "The side of the largest matrix to decompose for so many examples."

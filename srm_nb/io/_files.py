@@ -47,7 +47,9 @@ class Dataset(Generic[Held]):
     parts: np.ndarray | None = None  # The part that each image is in, such as "train"
     columns: np.ndarray | None = None  # The names that a table gives its pixels or features
     refused: tuple[str, ...] = ()  # The sheets and rows that were left out as faulty
-    _sheets: dict[str, Any] = field(default_factory=dict, repr=False)  # Each sheet's `Page`, by its name
+    _pages: dict[str, Any] = field(
+        default_factory=dict, repr=False
+    )  # If they are regions: each `Page`, by name
 
     def marked(self, what: str, marks: np.ndarray | None) -> Self:
         "With other labels, groups or parts, for `what` is 'label', 'group' or 'part'."
@@ -79,6 +81,7 @@ class Request:
     split: str | None = None
     label_pattern: str | None = None
     grid: Shape | None = None  # Rows and columns, if each picture is a sheet of cells
+    boxes: Path | None = None  # A file or folder of boxes, if each box is an image
     purpose: str | None = None  # "train" or "test": the part to take unless `split` names one
     labelled: bool = True  # Whether pictures need their labels
     columns: np.ndarray | None = None  # The names of a model's inputs

@@ -25,7 +25,7 @@ import numpy as np
 from ..engine._messages import warn
 from . import _tables as tables
 from ._files import USUAL_NAMES, Request, label_among, one_label, option, role, suffix_of
-from ._pictures import CELL, is_picture
+from ._pictures import REGION, is_picture
 from ._tables import GAP, Table, cells_of
 from ._writing import printable
 
@@ -127,7 +127,7 @@ def _json_table(path: Path, lines: list[str]) -> Table:
 
 # %% ../../nbs/io/07_label_files.ipynb #533ebd3b
 def _is_address(cell: str) -> bool:
-    return is_picture(CELL.sub("", cell)) or is_picture(cell.partition("?")[0])
+    return is_picture(REGION.sub("", cell)) or is_picture(cell.partition("?")[0])
 
 
 def mentions_pictures(lines: list[str]) -> bool:

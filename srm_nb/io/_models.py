@@ -30,6 +30,8 @@ from ..pictures._embeddings import Features, Network, OwnFeatures, PatchNetwork
 from ..pictures._images import PixelScale
 from ..pictures._preparation import Preparation
 from ..pictures._stages import STAGES
+from ..regions._finding import Finding, Keeping
+from ..regions._regions import Score
 from ..srm._fitted import Fitted
 from ..srm._records import Evidence, HeldOutOutputs, PoolRecord, PrintedPool, Sample, SearchRecord
 from ..trust._familiarity import Novelty
@@ -62,28 +64,42 @@ RECORDS: dict[str, type] = {
     "inspection": Inspection,
     "patch_leverage": PatchLeverage,
     "patch_network": PatchNetwork,
+    "finding": Finding,
+    "keeping": Keeping,
+    "score": Score,
 }
 _TAGGED: dict[str, Mapping[str, type]] = {"record": RECORDS, "stage": STAGES, "kernel": KERNELS}
 
 # %% ../../nbs/io/11_models.ipynb #f4a36211
-Model = Fitted | Inspection
+Model = Fitted | Inspection | Finding
 Shapes = list[
     tuple[str, np.ndarray, tuple[int, ...]]
 ]  # Arrays, each with its name and the shape that it needs
 
 
-def _of_classifier(fitted: Fitted) -> Shapes:
-    machine, features, n_classes = fitted.machine, fitted.machine.features, len(fitted.classes)
+def _of_machine(machine: Machine, outputs: int) -> Shapes:
+    features = machine.features
     expected = [
-        ("weights", machine.weights, (features.n_outputs, n_classes)),
-        ("intercept", machine.intercept, (n_classes,)),
-        ("held-out outputs", fitted.outputs.stored, (len(fitted.outputs.stored), n_classes)),
-        ("confidence", fitted.held_out.confidence, fitted.held_out.rows.shape),
+        ("weights", machine.weights, (features.n_outputs, outputs)),
+        ("intercept", machine.intercept, (outputs,)),
     ]
     for each in features.maps:
         if not features.explicit:
             expected.append(("landmarks", each.landmarks, (features.n_outputs, len(each.centre))))
         expected.append(("scale", np.asarray(each.scale), np.shape(each.scale) and each.centre.shape))
+    return expected
+
+
+def _of_finder(finding: Finding) -> Shapes:
+    return _of_machine(finding.machine, len(finding.classes) + 1) + _of_machine(finding.locator, 5)
+
+
+def _of_classifier(fitted: Fitted) -> Shapes:
+    expected = [
+        *_of_machine(fitted.machine, len(fitted.classes)),
+        ("held-out outputs", fitted.outputs.stored, (len(fitted.outputs.stored), len(fitted.classes))),
+        ("confidence", fitted.held_out.confidence, fitted.held_out.rows.shape),
+    ]
     pixel_scale = fitted.preparation.pixel_scale
     if pixel_scale:
         expected.append(("pattern", pixel_scale.pattern, (fitted.preparation.n_features,)))
@@ -104,7 +120,11 @@ class Kind(NamedTuple):
     shapes: Callable[[Any], Shapes]
 
 
-KINDS = {Fitted: Kind("SRMClassifier", _of_classifier), Inspection: Kind("Inspector", _of_inspector)}
+KINDS = {
+    Fitted: Kind("SRMClassifier", _of_classifier),
+    Inspection: Kind("Inspector", _of_inspector),
+    Finding: Kind("Finder", _of_finder),
+}
 
 # %% ../../nbs/io/11_models.ipynb #211323a8
 def _to_json(value: Any, place: str, arrays: dict[str, np.ndarray] | None) -> Any:
@@ -239,4 +259,4 @@ def load_model(
         # A refit gets the same commit. A network that is still unnamed asks for its name when it is called.
         features = network.source or network
     model._fitted = fitted
-    return model.set_params(**parameters | {"features": features})
+    return model.set_params(**parameters | ({} if features is None else {"features": features}))

@@ -65,6 +65,7 @@ _PAGE, _SUSPECTS = rb"<!doctype html>.*<title>(%b) for ", rb"(\xef\xbb\xbf)?sour
 _BEGINNINGS = {
     "report": _PAGE % b"Classifier|Inspector",
     "explanation": _PAGE % b"Reasons",
+    "table of counts": rb"(\xef\xbb\xbf)?source,total\b",
     "list of suspects": _SUSPECTS,
     "ranking of labels": _SUSPECTS,
 }

@@ -130,7 +130,7 @@ def _crowded(sample: _Sample, novelty: Novelty, found: np.ndarray, unlike: bool)
         if unlike or found[place] < 1e-4 or _are_familiar(sample, novelty, picture, boxes, found[place]):
             return (
                 f"hold several objects (about {len(boxes)} in image {sample.rows[place] + 1:,}), "
-                "and get one answer each: cut them apart, or for a sheet of cells give grid= (--grid RxC)"
+                "and get one answer each: use a Finder (--objects), or for a sheet grid= (--grid RxC)"
             )
     return None
 
