@@ -132,27 +132,35 @@ def _voc(path: Path, root: ElementTree.Element) -> Listed:
 _NAMES = re.compile(r"(classes|labels)\.txt|.*\.(names|labels|ya?ml)", re.I)
 
 
-def _names_in(path: Path, text: str) -> dict[Any, object]:
+@dataclass(frozen=True)
+class _Classes:
+    names: dict[Any, object] = field(default_factory=dict)
+    have_poses: bool = False
+
+
+def _classes_in(path: Path, text: str) -> _Classes:
     if path.suffix.lower() not in (".yaml", ".yml"):
-        return dict(enumerate(text.strip().split("\n")))
+        return _Classes(dict(enumerate(text.strip().split("\n"))))
     with needing("sheets", "YAML"):
         import yaml
     try:
         content = yaml.load(text, yaml.BaseLoader)  # Only text, so that a class "no" is not False
-        names = content.get("names", []) if isinstance(content, dict) else []
-        return {int(k): name for k, name in (names.items() if isinstance(names, dict) else enumerate(names))}
+        entries = content if isinstance(content, dict) else {}
+        names = entries.get("names", [])
+        numbered = names.items() if isinstance(names, dict) else enumerate(names)
+        return _Classes({int(k): name for k, name in numbered}, "kpt_shape" in entries)
     except (yaml.YAMLError, ValueError) as error:
         raise ValueError(f"{path}: cannot be read as a list of classes ({error}).") from error
 
 
-def _yolo(path: Path, lines: list[str], names: dict[Any, object]) -> Listed:
+def _yolo(path: Path, lines: list[str], classes: _Classes) -> Listed:
     def box(line: str) -> tuple[object, object]:
-        number, *values = map(float, line.split())
+        number, *values = map(float, line.split()[: 5 if classes.have_poses else None])
         if len(values) < 4 or (len(values) > 5 and len(values) % 2) or not number.is_integer():
             raise ValueError("it needs the number of a class, and then four more or a polygon")
         middle, half = np.array(values[:2]), np.maximum(values[2:4], 0) / 2
         points = values if len(values) > 5 else [middle - half, middle + half]
-        return points, _class_name(names, int(number)) if names else int(number)
+        return points, _class_name(classes.names, int(number)) if classes.names else int(number)
 
     marks = Marks(str(path), are_shares=True)
     for number, line in enumerate(lines, 1):
@@ -203,7 +211,7 @@ def _table(path: Path, lines: list[str]) -> Listed:
     yield from pictures.items()
 
 # %% ../../nbs/io/13_box_files.ipynb #8a864f7e
-def _listed(path: Path, content: bytes, encoding: str, names: Callable[[Path], dict[Any, object]]) -> Listed:
+def _listed(path: Path, content: bytes, encoding: str, classes: Callable[[Path], _Classes]) -> Listed:
     "Nothing for a file of another kind."
     match path.suffix.lower():
         case ".json":
@@ -216,7 +224,7 @@ def _listed(path: Path, content: bytes, encoding: str, names: Callable[[Path], d
             root = ElementTree.fromstring(content)
             yield from _voc(path, root) if root.tag == "annotation" else ()
         case ".txt" if re.match(rb"\W*(\Z|[0-9.]+\s+[-0-9.])", content):
-            yield from _yolo(path, decode(path, content, encoding).split("\n"), names(path))
+            yield from _yolo(path, decode(path, content, encoding).split("\n"), classes(path))
         case _:
             yield from _table(path, tables.read_lines(path, content, encoding))
 
@@ -225,16 +233,16 @@ def _each_file(
     folder: Folder, files: list[Path], encoding: str, faults: Faults
 ) -> Iterator[tuple[Path, Listed]]:
     lists = {path: None for path in [*files, *folder.files] if _NAMES.fullmatch(path.name)}
-    known = {path: _names_in(path, decode(path, folder.read(path), encoding)) for path in lists}
+    known = {path: _classes_in(path, decode(path, folder.read(path), encoding)) for path in lists}
 
-    def names(path: Path) -> dict[Any, object]:
-        above = [own for own in known if known[own] and own.parent in path.parents]
-        return known[max(above, key=lambda own: len(own.parts))] if above else {}
+    def classes(path: Path) -> _Classes:
+        above = [own for own in known if known[own].names and own.parent in path.parents]
+        return known[max(above, key=lambda own: len(own.parts))] if above else _Classes()
 
     for path in files:
         if path.suffix.lower() in (".json", ".xml", ".txt", ".csv", ".tsv", ".xlsx") and path not in lists:
             try:
-                yield path, iter(list(_listed(path, folder.read(path), encoding, names)))
+                yield path, iter(list(_listed(path, folder.read(path), encoding, classes)))
             except (ValueError, TypeError, KeyError, AttributeError, SyntaxError, RecursionError) as error:
                 cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
                 faults[str(path)] = f"cannot be read: {cause.removeprefix(f'{path}: ')}."
