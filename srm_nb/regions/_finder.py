@@ -36,7 +36,7 @@ def _truths(pictures: Images, table: pd.DataFrame) -> list[Marked]:
             f"The column picture must hold positions in the list, from 0 to {len(pictures) - 1}."
         )
     boxes, truths, rows_of = table[list(EDGES)].to_numpy(float), [], table.groupby("picture").indices
-    sound = table["label"].notna().to_numpy(copy=True)
+    sound = (table["label"].notna() & (table["label"] != "")).to_numpy(copy=True)
     for k, picture in enumerate(pictures.rows):
         rows = rows_of.get(k, np.empty(0, int))
         sound[rows] &= are_inside(boxes[rows], picture.shape)
