@@ -20,7 +20,7 @@ import numpy as np
 
 from srm_nb.engine._messages import needing
 from srm_nb.io import _tables as tables
-from srm_nb.io._files import by, decode, one_label, option
+from srm_nb.io._files import as_typed, by, decode, one_label, option
 from srm_nb.io._folders import Folder, is_hidden, walk
 from srm_nb.io._label_files import mentions_pictures, picture_finder
 from srm_nb.io._pictures import is_picture
@@ -202,7 +202,7 @@ def _table(path: Path, lines: list[str]) -> Listed:
         marks = pictures.setdefault(row["file"], Marks(where))
         edges = [row.get(key, "").replace(",", ".") or "nan" for key in ("x0", "y0", "x1", "y1")]
         if "x0" not in columns:
-            text = re.sub(r"^'(?=\s*[=+\-@].)", "", row["text"])
+            text = as_typed(row["text"])
             if marks.text not in (None, text):
                 marks.faults[where] = f"gives {row['file']} a second text."
             marks.text = text if marks.text is None else marks.text

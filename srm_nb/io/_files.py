@@ -6,8 +6,8 @@
 __all__ = ['Held', 'Shape', 'SHAPE_OPTION', 'MAX_BYTES', 'MAX_IMAGES', 'MAX_PIXELS', 'MAX_VALUES', 'DAMAGE', 'LABEL_NAME',
            'NO_LABEL', 'LABEL_OPTION', 'USUAL_NAMES', 'FILLER', 'Dataset', 'Request', 'option', 'AllRefused',
            'leave_out', 'refuse', 'check_size', 'check_bytes', 'suffix_of', 'read_bytes', 'decode', 'as_labels',
-           'one_label', 'is_one_hot', 'by', 'fits', 'as_images', 'named', 'label_among', 'role', 'without_role',
-           'marks_parts', 'choose_part', 'take_part']
+           'as_typed', 'one_label', 'is_one_hot', 'by', 'fits', 'as_images', 'named', 'label_among', 'role',
+           'without_role', 'marks_parts', 'choose_part', 'take_part']
 
 # %% ../../nbs/io/02_files.ipynb #c4fe53f3
 import ast
@@ -211,6 +211,11 @@ def as_labels(written: Sequence[str] | np.ndarray) -> np.ndarray:
     return np.array([plain[name] for name in written], str)
 
 # %% ../../nbs/io/02_files.ipynb #d9d63a57
+def as_typed(cell: str) -> str:
+    "Without the apostrophe that keeps a spreadsheet from running it as a formula."
+    return re.sub(r"^'(?=\s*[=+\-@].)", "", cell)
+
+
 def one_label(where: object, cell: str) -> str:
     "The label in a cell."
     try:
@@ -225,7 +230,7 @@ def one_label(where: object, cell: str) -> str:
         return "" if held == [] else str(held)
     if len(cell) > 255 or "\n" in cell:
         raise ValueError(f"{where}: a label has a line break, or is over the limit of 255 characters.")
-    return re.sub(r"^'(?=\s*[=+\-@].)", "", cell)
+    return as_typed(cell)
 
 # %% ../../nbs/io/02_files.ipynb #07938fda
 def is_one_hot(block: np.ndarray) -> bool:

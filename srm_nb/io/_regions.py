@@ -18,7 +18,7 @@ import numpy as np
 from srm_nb.engine._messages import progress, warn
 from srm_nb.io._box_files import read_marks
 from srm_nb.io._files import AllRefused, Dataset, Request, as_labels, check_size, leave_out, one_label, refuse
-from srm_nb.io._folders import Folder
+from srm_nb.io._folders import Folder, is_pdf
 from srm_nb.io._label_files import label_table, read_entries, tidy_name
 from srm_nb.io._pictures import REGION, PictureFiles, in_colour, read_picture, separate_pages
 from srm_nb.io._tables import cells_of, extent, find_separator, read_lines, read_rows
@@ -95,7 +95,7 @@ class Page:
 
 def pages_of(folder: Folder, paths: list[Path], full_size: bool) -> list[Page]:
     frames = dict[Path, tuple[int, ...]]()
-    for path in [path for path in paths if ".tif" in path.name.lower() or path.suffix.lower() == ".pdf"]:
+    for path in [path for path in paths if ".tif" in path.name.lower() or is_pdf(path)]:
         with suppress(Exception):  # A damaged file is named when it is decoded
             frames[path] = tuple(separate_pages(folder.read(path)))
     white = PictureFiles([path for path in frames if not frames[path]], folder.packed).opened()[0].white

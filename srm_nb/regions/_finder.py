@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
 
 from srm_nb.engine._messages import naming, progress, warn
 from srm_nb.pictures._images import Images, ImagesLike
 from srm_nb.regions._finding import Finding, train_finding
 from srm_nb.regions._regions import EDGES, Marked, are_inside, clipped
+from srm_nb.srm._candidates import Given, Seed
 
 # %% ../../nbs/regions/07_finder.ipynb #761f6748
 def _pictures(given: ImagesLike) -> Images:
@@ -63,7 +63,7 @@ class Finder(BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        random_state: int | np.random.RandomState | None = 0,  # Seed for samples and landmarks
+        random_state: Seed = 0,  # Seed for samples and landmarks
     ) -> None:
         self.random_state = random_state
 
@@ -76,7 +76,7 @@ class Finder(BaseEstimator):  # type: ignore[misc]
         "Learn the objects or the characters, and estimate the error on whole held-out pictures."
         from srm_nb.regions._strings import train_reading  # Needs OpenCV
 
-        images, seed = _pictures(pictures), int(check_random_state(self.random_state).randint(2**31 - 1))
+        images, seed = _pictures(pictures), Given(random_state=self.random_state).seed()
         if (boxes is None) == (texts is None):
             raise ValueError("Give either boxes or texts.")
         if texts is None:
