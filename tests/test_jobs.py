@@ -5,6 +5,7 @@ import gc
 import io
 import json
 import shutil
+import time
 import warnings
 from collections import Counter
 from contextlib import closing
@@ -401,3 +402,18 @@ def test_a_kill_before_the_state_is_written_loses_no_answer(folder, tmp_path, mo
     again = Job(folder, out).pile
     assert again.checked.sum() == 28 and again.guesses(rows).tolist() == ["new", None, "zero"]
     assert str(again.audit) == str(job.pile.audit)
+
+
+def test_a_page_closes_though_its_server_wakes_early(folder, tmp_path, monkeypatch):
+    from waitress.trigger import trigger
+
+    def twice(self, pull=trigger._physical_pull):  # As when the end of a request wakes it first
+        pull(self)
+        time.sleep(0.1)
+        pull(self)
+
+    page = label_page(folder, out := tmp_path / "job")
+    monkeypatch.setattr(trigger, "_physical_pull", twice)
+    page.close()
+    with closing(label_page(folder, out)) as again:
+        assert again.url != page.url

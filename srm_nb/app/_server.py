@@ -309,7 +309,7 @@ def label_page(
         import filelock
         import flask  # noqa: F401
         import waitress
-        from waitress.wasyncore import close_all
+        from waitress.wasyncore import close_all, poll
 
     folder, out = Path(folder).expanduser(), Path(out).expanduser()
     check_place(folder, out)
@@ -333,14 +333,22 @@ def label_page(
         secret, channels = secrets.token_urlsafe(24), dict[Any, Any]()
         app = _application(Screen(job, notices), secret)
         server: Any = waitress.create_server(app, channels, sockets=[listener], threads=8)
-        thread = threading.Thread(target=server.run, daemon=True)
+        stopping = threading.Event()
+
+        def serve() -> None:
+            while not stopping.is_set():
+                poll(server.adj.asyncore_loop_timeout, channels)
+
+        thread = threading.Thread(target=serve, daemon=True)
         thread.start()
 
         @resources.callback
         def stop() -> None:
             server.task_dispatcher.shutdown()
-            server.trigger.pull_trigger(lambda: close_all(channels))
+            stopping.set()
+            server.pull_trigger()  # Wakes the thread
             thread.join()
+            close_all(channels)
             del _SERVED[place]
 
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/{secret}/"
