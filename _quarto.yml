@@ -96,6 +96,7 @@ website:
               - kernels/03_views.ipynb
               - pictures/06_scattering.ipynb
               - kernels/04_symmetry.ipynb
+              - capacity/18_blending.ipynb
           - section: An error figure to trust
             contents:
               - trust/02_error_estimate.ipynb

@@ -33,7 +33,8 @@ CONSTANTS: dict[str, list[tuple[str, str, Any, Any]]] = {
         ("kernels/_patches", "_OFFSET", 0.01, 0.04),
         ("kernels/_patches", "_FAINT", 0.05, 0.2),
         ("capacity/_structures", "DEFAULT_GAMMAS", 25, 100),
-        ("capacity/_search", "_HOPEFUL", 1.1, 1.4),
+        ("capacity/_blending", "_PULL", 0.25, 1),
+        ("capacity/_search", "_PRICE", 0.0015, 0.006),
         ("capacity/_search", "_SEVERAL", 2, 8),
     ],
     "carried": [("capacity/_one_decay", "LEAST_RIDGE", 0.005, 0.02)],
@@ -64,10 +65,7 @@ CONSTANTS: dict[str, list[tuple[str, str, Any, Any]]] = {
         ("trust/_near_copies", "_NOTABLE", 0.05, 0.2),
     ],
 }
-_WITHOUT = (
-    "_automatic = lambda *given, every=_automatic: "
-    "{{kernel: leaders for kernel, leaders in every(*given).items() if {} not in kernel.views}}"
-)
+_WITHOUT = "_automatic = lambda *given, every=_automatic: every(*given).where(lambda v: v.name != {!r})"
 # For each study: the module, the name that a statement follows, that statement, and its meaning
 CHANGES: dict[str, list[tuple[str, str, str, str]]] = {
     "classifier": [
@@ -75,17 +73,17 @@ CHANGES: dict[str, list[tuple[str, str, str, str]]] = {
             ("srm/_candidates", "_automatic", _WITHOUT.format(view), f"no blend with {view}")
             for view in ("marks", "placement", "blind", "colour")
         ],
-        ("engine/_budget", "BUDGET", "BUDGET.race = ((10_000, 1),)", "no race"),
-        ("engine/_budget", "BUDGET", "BUDGET.race = ((75, 3), (1350, 1))", "a first round of 75"),
+        ("engine/_budget", "BUDGET", "BUDGET.blended = (600,)", "no first sample"),
+        ("engine/_budget", "BUDGET", "BUDGET.blended = (75, 600)", "a first sample of 75"),
     ],
     "carried": [
-        ("engine/_budget", "BUDGET", "BUDGET.race = ((10_000, 1),)", "no race"),
+        ("engine/_budget", "BUDGET", "BUDGET.blended = (150, 1500)", "weights from all examples"),
         *[
             (
                 "capacity/_search",
                 "_compare",
-                "_compare = lambda grid, examples, ridges, whole=_compare: "
-                f"whole(grid, examples, {{kernel: {factor} * ridge for kernel, ridge in ridges.items()}})",
+                "_compare = lambda grid, examples, ridges, known, whole=_compare: "
+                f"whole(grid, examples, {{key: {factor} * ridge for key, ridge in ridges.items()}}, known)",
                 f"the carried ridge times {factor}",
             )
             for factor in (0.5, 2)

@@ -16,7 +16,7 @@ from benchmarks._shapes import cached_features
 from srm_nb import SRMClassifier
 from srm_nb.kernels._symmetry import SCATTERINGS
 
-DRAWS, LABELS = 60, 150
+DRAWS, LABELS = 100, 150
 
 
 def _draws(name: str, data: Path) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """The error interval and the probabilities."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,15 +10,20 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from srm_nb import SRMClassifier
-from srm_nb.trust._error_estimate import estimate_error, selection_optimism
+from srm_nb.capacity._examples import Examples
+from srm_nb.capacity._hold_outs import Marks
+from srm_nb.capacity._search import bias_of_table
+from srm_nb.trust._error_estimate import estimate_error
 from srm_nb.trust._probabilities import fit_sharpness, probabilities
 
 seeds = st.integers(0, 2**32 - 1)
 
 
-def estimate_winner(mistakes, losses, chosen, weights, n_classes=np.inf):
-    luck = selection_optimism(mistakes, losses, weights / weights.sum())
-    return estimate_error(mistakes[:, chosen], weights, luck, n_classes)[:2]
+def estimate_winner(mistakes, losses, chosen, weights, n_classes=np.inf, turn=None):
+    examples = Examples.in_order(losses, np.zeros(len(losses), int), 1)
+    examples = replace(examples, weights=weights, turn=examples.turn if turn is None else turn)
+    bias = bias_of_table(Marks(losses, mistakes), examples)
+    return estimate_error(mistakes[:, chosen], weights, bias, n_classes)[:2]
 
 
 @given(seeds, st.integers(2, 600), st.integers(1, 30), st.sampled_from([0, 0.02, 0.5, 1]))
@@ -27,7 +34,7 @@ def test_interval_holds_the_estimate_in_any_row_order(seed, rows, candidates, ra
     estimate, (low, high) = estimate_winner(mistakes, losses, 0, weights)
     assert 0 <= low <= estimate <= high <= 1 and low < high
     assert estimate >= np.average(mistakes[:, 0], weights=weights) - 1e-12
-    again, interval = estimate_winner(mistakes[order], losses[order], 0, 7 * weights[order])
+    again, interval = estimate_winner(mistakes[order], losses[order], 0, 7 * weights[order], turn=order)
     np.testing.assert_allclose([again, *interval], [estimate, low, high], atol=1e-9)
 
 

@@ -30,14 +30,16 @@ def as_jpeg(image):
 
 
 @pytest.mark.parametrize("local", ["auto", False])
-@pytest.mark.parametrize("step", [20, 67])
-def test_copies_saved_again_are_held_out_together(padded, local, step):
-    X, y = (part[::step] for part in padded)
-    once = SRMClassifier(local=local).fit(X, y)
-    twice = SRMClassifier(local=local).fit(np.r_[X, list(map(as_jpeg, X))], np.r_[y, y])
-    assert twice.error_interval_ == pytest.approx(once.error_interval_, abs=0.05)
-    new = padded[0][1::5], padded[1][1::5]
-    assert twice.score(*new) == pytest.approx(once.score(*new), abs=0.03)
+@pytest.mark.parametrize(("step", "draws"), [(20, 1), (67, 4)])
+def test_copies_saved_again_are_held_out_together(padded, local, step, draws):
+    intervals, new = [], (padded[0][1::5], padded[1][1::5])
+    for start in range(draws):
+        X, y = (part[start::step] for part in padded)
+        once = SRMClassifier(local=local).fit(X, y)
+        twice = SRMClassifier(local=local).fit(np.r_[X, list(map(as_jpeg, X))], np.r_[y, y])
+        intervals.append([twice.error_interval_, once.error_interval_])
+        assert twice.score(*new) == pytest.approx(once.score(*new), abs=0.03)
+    np.testing.assert_allclose(*np.mean(intervals, axis=0), atol=0.05)
 
 
 def test_frames_of_a_turning_object_are_held_out_together(padded):

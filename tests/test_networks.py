@@ -313,10 +313,25 @@ def test_a_dask_array_gives_the_same_model(few, tmp_path, flat):
 
 def test_a_picture_is_embedded_once(few, tmp_path):
     folder, shown, embed = tiny_network(tmp_path, 2), [], Network._embed
-    with patch.object(Network, "_embed", lambda self, batch: shown.append(len(batch)) or embed(self, batch)):
+
+    def counted(self, batch, *rest):
+        shown.append(len(batch))
+        return embed(self, batch, *rest)
+
+    with patch.object(Network, "_embed", counted):
         suggest(few[0], 5, features=folder)
         SRMClassifier(features=folder, views="features").fit(*few).predict(few[0])
-    assert sum(shown) == len(few[0]) + 4  # And the test pattern, twice in each of two loads
+    assert sum(shown) == len(few[0]) + 8  # And four test pictures in each of two loads
+
+
+def test_a_network_runs_no_deeper_than_its_views_need(few, tmp_path):
+    folder = tiny_network(tmp_path, settings=RESNET | {"hidden_sizes": [8] * 4, "depths": [1] * 4})
+    model = SRMClassifier(features=folder, views="early + middle").fit(*few)
+    blocks, ran = fitted_of(model).preparation.embedding._loaded.blocks, []
+    for number, block in enumerate(blocks, 1):
+        block.register_forward_pre_hook(lambda *_, number=number: ran.append(number))
+    assert model.score(0.99 * few[0], few[1]) > 0.9
+    assert set(ran) == {1, 2}
 
 
 def test_pickled_weights_and_foreign_code_are_never_run(few, tmp_path):

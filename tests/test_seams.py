@@ -36,6 +36,7 @@ def glyphs(rows, labels, kind):
 @pytest.mark.parametrize("kind", ["colour", "place"])
 def test_a_glyph_of_the_pool_in_another_ink_or_place_is_another_picture(kind, monkeypatch):
     monkeypatch.setattr("srm_nb.srm._training._HELPFUL", np.inf)
+    monkeypatch.setattr("srm_nb.srm._training.STRANGER", 0)  # Or a hundredth of any pool is left out
     known, rest = np.arange(0, 2000, 100), np.arange(1, 2000, 25)
     labels, truth = np.arange(20) % 2, np.arange(80) % 2
     model = SRMClassifier().fit(glyphs(known, labels, kind), labels, unlabelled=glyphs(rest, truth, kind))
@@ -150,10 +151,10 @@ def test_no_setting_switches_off_the_removal_of_shadows(options):
     assert model.score(new, LABELS[3::20]) > 0.93
 
 
-def test_blends_stay_under_the_structures_that_allow_them():
-    path = SRMClassifier(["weight_decay", "obd"]).fit(DIGITS[::40], LABELS[::40]).path_
-    tried = path.groupby("views")["structure"].agg(set)
-    assert tried["upright + centred"] == {"weight_decay"} and tried["polynomial()"] == {"weight_decay", "obd"}
+def test_a_structure_that_needs_folds_gets_a_blend_without_patches():
+    model = SRMClassifier(["weight_decay", "obd"]).fit(DIGITS[::40], LABELS[::40])
+    assert set(model.path_["structure"]) == {"weight_decay", "obd"}
+    assert not {"centred", "whole", "blind", "marks"} & set(model.view_weights_)
 
 
 def textures(side, count, rng):
@@ -243,7 +244,7 @@ def test_features_that_depend_on_their_batch_are_refused():
 
 @pytest.mark.parametrize("options", [{}, {"local": False, "order": 2, "beta": 0}])
 def test_one_example_beyond_the_decomposition_is_still_exact(options, monkeypatch):
-    for name, size in {"decomposed": 199, "least_landmarks": 50, "compared": 100, "race": ((60, 2),)}.items():
+    for name, size in {"decomposed": 199, "least_landmarks": 50, "compared": 100, "blended": (60,)}.items():
         monkeypatch.setattr(BUDGET, name, size)
     model = SRMClassifier(**options).fit(DIGITS[::10], LABELS[::10])
     exact = SRMClassifier(**model.best_params_, n_landmarks=200).fit(DIGITS[::10], LABELS[::10])
@@ -253,16 +254,6 @@ def test_one_example_beyond_the_decomposition_is_still_exact(options, monkeypatc
         np.testing.assert_allclose(
             *(getattr(each, answer)(DIGITS[1::50]) for each in (model, exact)), atol=1e-7
         )
-
-
-def test_finalists_that_share_a_view_are_each_exact(monkeypatch):
-    for name, size in {"decomposed": 150, "least_landmarks": 50, "race": ((60, 4),)}.items():
-        monkeypatch.setattr(BUDGET, name, size)
-    model = SRMClassifier(gamma=(gamma for gamma in [1e-4])).fit(DIGITS[::10], LABELS[::10])
-    final = model.path_.query("examples == 200")
-    exact = SRMClassifier(views=final["views"], gamma=1e-4, n_landmarks=200).fit(DIGITS[::10], LABELS[::10])
-    assert len(final) > 1
-    np.testing.assert_allclose(sorted(final["loo_mse"]), sorted(exact.path_["loo_mse"]))
 
 
 def ink_in_rows(pictures):

@@ -75,7 +75,7 @@ def request_of(model: Model, options: Options, labelled: bool) -> Request:
 
 # %% ../../nbs/app/04_inputs.ipynb #4dbbca57
 def _warn_of_sheets(preparation: Preparation, images: Images) -> None:
-    if preparation.framing and not {"scattering", "hues", "features"} & set(preparation.parts):
+    if preparation.framing and set(preparation.parts) <= {"whole", "colour", "size"}:
         largest = max(range(len(images)), key=lambda k: prod(images.rows[k].shape[:2]))
         if has_many_marks(grey_picture(images[largest])):
             message = "has many separate marks, but gets one answer. For a sheet of cells, give --grid RxC."

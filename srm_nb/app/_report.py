@@ -107,7 +107,7 @@ def _advice(fitted: Fitted) -> dict[str, str]:
     preparation, embedding = fitted.preparation, fitted.preparation.embedding
     if isinstance(embedding, Network):
         name = printable(embedding.name)
-        return {"Network": name if "features" in preparation.parts else f"{name}, tried and not chosen"}
+        return {"Network": name if preparation.embedded else f"{name}, tried and not chosen"}
     if fitted.error_estimate > _HIGH_ERROR and preparation.image_shape and not embedding:
         return {"To try": "more labels; for photographs, a pretrained network with --features dinov2"}
     return {}
@@ -282,7 +282,7 @@ def report(
         cautions,
         error=facts.pop("Estimated error"),
         facts=facts,
-        views=[view.name for view in fitted.machine.features.kernel.views],
+        views=model.view_weights_,
         **(_of_holding_out(model, images, sources) if len(fitted.held_out.rows) else {}),
     )
 

@@ -6,13 +6,14 @@
 __all__ = ['Learnt', 'Trace', 'Learner', 'BySpectrum', 'ByFactor', 'Grid']
 
 # %% ../../nbs/capacity/17_learner.ipynb #24a9537c
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
+from srm_nb.capacity._blending import Blend
 from srm_nb.capacity._examples import Examples, members_of
 from srm_nb.capacity._hold_outs import HoldOut, Marks, Residuals, Sweep, hold_out_for, path_table, trace_path
 from srm_nb.capacity._leverage import Leverage
@@ -191,12 +192,12 @@ class ByFactor:
 class Grid:
     "The candidates of a search."
 
-    kernels: Mapping[Kernel, tuple[Kernel, ...]]  # and the leaders that each follows
+    kernels: Sequence[Kernel]
     structures: Sequence[str] = ("weight_decay",)
     gammas: Sequence[float] | None = None  # None for automatic ones
     criterion: str = "loo"
     n_landmarks: int | None = None  # None for the budget's
-    automatic: bool = False  # whether the kernels are ours and not the user's
+    blend: Blend | None = None  # in the place of kernels: views from which one is learnt
     automatic_gammas: int = DEFAULT_GAMMAS  # how many
 
     def settings(self, spectrum: Spectrum) -> list[Setting]:
@@ -215,7 +216,7 @@ class Grid:
         return self.n_landmarks or BUDGET.landmarks(len(examples))
 
     def suits_a_factor(self, kernel: Kernel, examples: Examples) -> bool:
-        least = BUDGET.race[-1][0] if self.automatic else self.n_landmarks or BUDGET.decomposed
+        least = BUDGET.samples(len(examples))[-1] if self.blend else self.n_landmarks or BUDGET.decomposed
         if self.gammas:
             has_one_decay = len(self.gammas) == 1 and self.gammas[0] >= LEAST_DECAY
         else:
@@ -232,6 +233,4 @@ class Grid:
         gammas = self.gammas or ([] if ridge is None else [max(ridge, LEAST_RIDGE) / len(examples)])
         if gammas and self.suits_a_factor(kernel, examples):
             return ByFactor(kernel, gammas[0])
-        spared = self.automatic and any(view.costly for view in kernel.views)
-        structures = [name for name in self.structures if not (spared and STRUCTURES[name].needs_folds)]
-        return BySpectrum(kernel, replace(self, structures=structures).settings, self.landmarks(examples))
+        return BySpectrum(kernel, self.settings, self.landmarks(examples))

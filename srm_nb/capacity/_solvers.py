@@ -16,7 +16,7 @@ import numpy as np
 
 from ._examples import Examples
 from ._leverage import Leverage
-from ._one_decay import LEAST_DECAY
+from ._one_decay import LEAST_DECAY, LEAST_ROUGH_DECAY
 from ._spectrum import Basis, Moments, Spectrum, class_targets, dual_spectrum, primal_spectrum
 from ._structures import Setting, removed_fractions
 from ..engine._budget import BUDGET
@@ -126,7 +126,8 @@ class Dual(Decomposition):
         return cls(examples, n_landmarks, features, *dual_spectrum(gram, targets, examples.shares))
 
     def leverage(self, gamma: float) -> Leverage:
-        basis, decay = self.spectrum.basis, max(gamma, LEAST_DECAY)
+        is_rough = any(view.costly for view in self.features.kernel.views)
+        basis, decay = self.spectrum.basis, max(gamma, LEAST_ROUGH_DECAY if is_rough else LEAST_DECAY)
         return Leverage(self.features, basis.centre, basis.variance, decay, self.examples.shares, None)
 
 

@@ -25,10 +25,10 @@ class Budget:
     scattered_side: int = 256  # Pixels. Scattering so large a picture takes a hundredth of a second
     occluded_pixels: int = 2**19  # In all the copies of an explained picture, which take half a second
     # Comparing kernels
-    race: tuple[tuple[int, int], ...] = ((150, 3), (450, 2), (1350, 1))  # Samples, and kernels that go on
+    blended: tuple[int, ...] = (150, 600)  # Samples on which the views get their weights, in turn
     compared: int = 2000  # Kernels that the user lists; a decomposition of so many takes a second
     compared_classes: int = 256  # Their sweep takes about as long as that
-    matched: int = 20_000  # Beyond it, patches would take minutes, and quadratic views take their place
+    matched: int = 20_000  # Beyond it, patches would take minutes, and only the other views are offered
     # Solving
     decomposed: int = 5000  # Its eigendecomposition takes a quarter of a minute
     factored: int = 10_000  # Its Cholesky factor takes as long, and each matrix 0.75 GiB
@@ -60,6 +60,10 @@ class Budget:
     surveyed_objects: int = 250  # Trying every threshold on their pictures takes about five seconds
     located: int = 25_000  # Boxes that the locator learns from, in a few seconds
     locator_landmarks: int = 1000  # Twice as many take three times as long, and find no more
+
+    def samples(self, examples: int) -> list[int]:
+        "The sizes of those samples. One that would hold two thirds of the examples takes them all."
+        return sorted({size if 3 * size <= 2 * examples else examples for size in self.blended})
 
     def landmarks(self, examples: int) -> int:
         "The side of the largest matrix to decompose for so many examples."

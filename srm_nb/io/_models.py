@@ -210,7 +210,7 @@ def _with_features(file: Path, fitted: Model, features: Features | None) -> Mode
             raise ValueError(f"{file}: was fitted without features=, so it takes none.")
         return fitted
     try:
-        embedding = preparation.embedding.given_again(features, "features" in preparation.parts)
+        embedding = preparation.embedding.given_again(features, bool(preparation.embedded))
     except ValueError as error:
         raise ValueError(f"{file}: {error}") from error
     return replace(fitted, preparation=replace(preparation, embedding=embedding))

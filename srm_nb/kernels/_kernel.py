@@ -365,6 +365,18 @@ class FeatureMap:
         "The kernel among the landmarks."
         return self._blend(each.gram() for each in self.maps)
 
+    def shares(self) -> dict[View, float]:
+        "The kernel's variance that is lost without each view, in shares. The largest comes first."
+        if len(self.maps) == 1:
+            return {self.maps[0].view: 1.0}
+        step = 1 + self.n_outputs // 300
+        grams = {each.view: replace(each, landmarks=each.landmarks[::step]).gram() for each in self.maps}
+        whole, lost = kernel_variance(self._blend(grams.values())), {}
+        for view, gram in grams.items():
+            without = grams | {view: np.full_like(gram, gram.mean())}
+            lost[view] = max(whole - kernel_variance(self._blend(without.values())), 1e-12 * whole)
+        return {view: lost[view] / sum(lost.values()) for view in sorted(lost, key=lambda view: -lost[view])}
+
     def squared_distances(self, points: Sequence[Points], kernel_values: np.ndarray) -> np.ndarray:
         "From each picture (row) to each landmark (column), among the features."
         return np.asarray(self.own_kernel(points)[:, None] + self.landmark_lengths - 2 * kernel_values)

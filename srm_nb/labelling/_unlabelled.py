@@ -117,7 +117,7 @@ class FromPool:
         gamma = gamma_of(_FOLLOWER_RIDGE, weights) if self.gamma is None else self.gamma
         if self.structure == "weight_decay" and gamma >= LEAST_DECAY:
             return ByFactor(self.kernel, gamma)
-        grid = Grid({}, [self.structure], None if self.gamma is None else [gamma])
+        grid = Grid([], [self.structure], None if self.gamma is None else [gamma])
         return BySpectrum(self.kernel, grid.settings, len(weights))
 
     def learn(self, examples: Examples, known: Known) -> Trace:

@@ -19,7 +19,7 @@ from PIL import Image
 from ..engine._blocks import Arrays, each_row, is_dask, sum_blocks
 from ..engine._budget import BUDGET
 from ..engine._messages import progress, warn
-from ._colour import Colour
+from ._colour import Colour, Palette
 from srm_nb.pictures._cropping import (
     FRAME,
     WHOLE,
@@ -33,7 +33,7 @@ from srm_nb.pictures._cropping import (
     shared_bars,
     shrunk,
 )
-from ._embeddings import Embedding, Features, Network, OwnFeatures
+from ._embeddings import EMBEDDED, Embedding, Features, Network, OwnFeatures
 from srm_nb.pictures._images import (
     Images,
     ImagesLike,
@@ -49,7 +49,7 @@ from srm_nb.pictures._images import (
 )
 from ._paper import is_ink_on_paper, tidy
 from ._pictures import Pictures
-from ._scattering import Hues, Scattering
+from ._scattering import Covariances, Hues, Scattering
 from ._stages import STAGES, Stage
 
 # %% ../../nbs/pictures/13_preparation.ipynb #ce71abcd
@@ -107,7 +107,10 @@ class _Framer:
             grey = grey_picture(picture, k)
             made["grey"].append(self.framing.frame(grey))
             for name in self.parts:
-                made[name].append(_other_part(name, picture, grey, self.tidy_whole))
+                if name == "size":
+                    made[name].append(np.log(sorted(given.shape[:2])))
+                else:
+                    made[name].append(_other_part(name, picture, grey, self.tidy_whole))
         if images.are_files and isinstance(self.framing, Crop):
             blank = [k for k, frame in enumerate(made["grey"]) if not frame.any()]
             if blank:
@@ -180,6 +183,11 @@ class Preparation:
     white: float | None = None  # of files that do not say
     most_pixels: int | None = None  # A larger picture is shrunk before it is framed
 
+    @property
+    def embedded(self) -> list[str]:
+        "Those parts that the embedding makes."
+        return [name for name in self.parts if name in EMBEDDED]
+
     def serving(self, parts: Collection[str]) -> "Preparation":
         "The same, without the arrays that a kernel of these `parts` never reads."
         return replace(self, parts=tuple(name for name in self.parts if name in parts))
@@ -219,14 +227,17 @@ class Preparation:
         images = self.taken(given)
         if images.are_files and not self.in_colour:
             images = _in_grey(images)
-        parts = [name for name in self.parts if name != "features"]
+        parts = [name for name in self.parts if name not in EMBEDDED]
         if self.framing:
             arrays = _Framer(self.framing, parts, "whole" in self.tidied, self.most_pixels)(images)
         else:
             arrays = _at_own_size(images, parts)
         grey = arrays["grey"].reshape(len(images), *(self.image_shape or [-1]))
         arrays["grey"] = grey
-        if self.embedding and "features" in self.parts:
+        if isinstance(self.embedding, Network) and self.embedding.layered and self.embedded:
+            made = self.embedding.parts(images, self.embedded)
+            arrays |= {name: _beside(vectors, grey) for name, vectors in made.items()}
+        elif self.embedding and self.embedded:
             of_frames = isinstance(self.embedding, OwnFeatures) and self.embedding.of_frames
             arrays["features"] = _beside(self.embedding(Images(grey) if of_frames else images), grey)
         return Pictures(arrays, self.tidied)
@@ -295,14 +306,20 @@ class Wanted:
     examples: int | None = None  # How many will be trained on, if not all
 
 
+_FEWEST_SIZES = 10  # Fewer tell the camera, and not the object
+
+
 def _parts(images: Images, wanted: Wanted, survey: _Survey, on_paper: bool, cropped: bool) -> list[str]:
     scattered = survey.worth_scattering(wanted.examples or len(images), on_paper)
-    suit = {Scattering.name: scattered, Hues.name: scattered}
+    suit = dict.fromkeys([Scattering.name, Covariances.name, Palette.name], scattered)
+    suit[Hues.name] = channels_of(images.shapes[0]) != 3
+    suit["size"] = len({shape[:2] for shape in images.shapes}) >= _FEWEST_SIZES
     suit[Background.name] = survey.backgrounds_differ(on_paper)
     suit |= dict.fromkeys(wanted.required, bool(survey.pictures))
     suit["whole"] = cropped and wanted.crop == "auto"
     suit[Colour.name] = any(len(shape) == 3 for shape in images.shapes)
     suit[Hues.name] &= suit[Colour.name]
+    suit[Palette.name] &= suit[Colour.name]
     return [name for name in wanted.parts if suit.get(name, True)]
 
 
@@ -339,12 +356,12 @@ def suited_to(given: Images, wanted: Wanted) -> Preparation:
     )
     if wanted.features is None:
         return preparation
-    embedding: Embedding
-    if isinstance(wanted.features, str | os.PathLike):
-        embedding = Network.suited_to(wanted.features, images, wanted.symmetry)
-    else:
-        embedding = OwnFeatures.suited_to(wanted.features, given)
-    return replace(preparation, parts=(*preparation.parts, "features"), embedding=embedding)
+    if not isinstance(wanted.features, str | os.PathLike):
+        own = OwnFeatures.suited_to(wanted.features, given)
+        return replace(preparation, parts=(*preparation.parts, "features"), embedding=own)
+    network = Network.suited_to(wanted.features, images, wanted.symmetry).with_layers()
+    embedded = EMBEDDED if network.layered else ("features",)
+    return replace(preparation, parts=(*preparation.parts, *embedded), embedding=network)
 
 # %% ../../nbs/pictures/13_preparation.ipynb #88cde49c
 def prepare(given: ImagesLike, wanted: Wanted | None = None) -> tuple[Preparation, Pictures]:
@@ -356,7 +373,7 @@ def prepare(given: ImagesLike, wanted: Wanted | None = None) -> tuple[Preparatio
     pictures = preparation(images)
     if isinstance(preparation.embedding, OwnFeatures):
         preparation.embedding.check_alone(images, pictures.arrays["features"])
-    of_colour = Colour.name, Hues.name
+    of_colour = Colour.name, Hues.name, Palette.name
     kept = [name for name, part in pictures.arrays.items() if name not in of_colour or part.any()]
     return preparation.serving(kept), pictures.keeping(kept)
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SIDE', 'MARGIN', 'unit_range', 'ink_is_dark', 'find_ink', 'Frames', 'find_frames', 'resample', 'upright', 'Upright',
-           'Centred', 'Marks', 'Placement']
+           'Centred', 'Marks', 'Placement', 'Zoomed', 'Evened']
 
 # %% ../../nbs/pictures/03_upright.ipynb #fb6e19be
 from dataclasses import dataclass, replace
@@ -172,6 +172,8 @@ _CLOSE_UP = 0.7  # The side of the marks' frame, over that of the character's
 class Marks(Stage, name="marks"):
     "The ink that is detached from the main stroke, centred."
 
+    faintest: float = _INK  # The least level of a dot that touches no blot
+
     def __call__(self, images: np.ndarray) -> np.ndarray:
         from scipy import ndimage  # Slow to import
 
@@ -182,6 +184,10 @@ class Marks(Stage, name="marks"):
             if count > 1:
                 areas = np.bincount(blots.ravel())[1:]
                 marks[k] = image * np.append(0, 1 - areas / areas.max())[blots]
+            traces, _ = ndimage.label(image > self.faintest, np.ones((3, 3)))
+            is_lone = np.bincount(traces.ravel(), blots.ravel()) == 0
+            is_lone[0] = False
+            marks[k] += image * is_lone[traces] * _INK / self.faintest
         side = _CLOSE_UP * find_frames(ink, square=True).height
         return resample(marks, replace(find_frames(marks, square=True), height=side, width=side))
 
@@ -195,3 +201,36 @@ class Placement(Stage, name="placement"):
         return np.column_stack(
             [frames.row / height, frames.column / width, frames.height / max(height, width) / 2]
         )
+
+# %% ../../nbs/pictures/03_upright.ipynb #d9f34f36
+@dataclass(frozen=True)
+class Zoomed(Stage, name="zoomed"):
+    "`upright`, in a larger or smaller frame."
+
+    extent: float  # The frame's side, over the usual one
+
+    def __call__(self, images: np.ndarray) -> np.ndarray:
+        ink = find_ink(images)
+        usual = find_frames(ink)
+        return resample(
+            ink, replace(usual, height=self.extent * usual.height, width=self.extent * usual.width)
+        )
+
+
+def _evening(edges: np.ndarray) -> np.ndarray:
+    "For each image a matrix that resamples one axis, from the edges at each place along it."
+    places = np.arange(SIDE)
+    density = edges @ np.exp(-((places[:, None] - places) ** 2) / 8) + 1e-9
+    reached = np.cumsum(density / density.sum(axis=1, keepdims=True) + 1 / SIDE, axis=1) * SIDE / 2
+    sources = np.array([np.interp(places + 0.5, np.r_[0, own], np.r_[-0.5, places + 0.5]) for own in reached])
+    return np.asarray(np.maximum(1 - np.abs(sources[:, :, None] - places), 0))
+
+
+@dataclass(frozen=True)
+class Evened(Stage, name="evened"):
+    "Each image centred, with its strokes spread more evenly."
+
+    def __call__(self, images: np.ndarray) -> np.ndarray:
+        centred = Centred()(images)
+        down, across = np.abs(np.gradient(centred, axis=(1, 2)))
+        return np.asarray(_evening(down.sum(axis=2)) @ centred @ _evening(across.sum(axis=1)).mT)

@@ -81,6 +81,10 @@ class _Results:
         return fitted_of(self).machine.features.kernel.describe()
 
     @property
+    def view_weights_(self) -> dict[str, float]:
+        return {str(view): share for view, share in fitted_of(self).machine.features.shares().items()}
+
+    @property
     def features_(self) -> Any:
         embedding = fitted_of(self).preparation.embedding
         if embedding is None:

@@ -57,7 +57,7 @@ def evidence_map(given: np.ndarray, preparation: Preparation, machine: Machine, 
     "How far one output falls for each pixel that is blanked."
     picture = shrunk(given, preparation.most_pixels) if given.ndim > 1 else given
     size, blank = picture.shape[:2], _blank(picture, preparation)
-    windows, copies = _windows(size, "features" in preparation.parts), [picture]
+    windows, copies = _windows(size, bool(preparation.embedded)), [picture]
     for window in windows:
         copies.append(picture.astype(blank.dtype))
         copies[-1][window] = blank[window]

@@ -19,11 +19,10 @@ from scipy.stats import rankdata
 from srm_nb.capacity._criteria import choose
 from srm_nb.capacity._examples import Examples, check_groups, check_labels, distinct_examples
 from srm_nb.capacity._learner import Grid
-from srm_nb.capacity._search import Choice, check_memory, joined, search
+from srm_nb.capacity._search import Choice, bias_of_table, check_memory, joined, search
 from srm_nb.capacity._structures import Setting
-from srm_nb.engine._budget import BUDGET
 from srm_nb.engine._messages import warn
-from srm_nb.kernels._kernel import Inputs, Kernel, Machine
+from srm_nb.kernels._kernel import Inputs, Machine
 from srm_nb.pictures._images import Images
 from srm_nb.pictures._pictures import Pictures
 from srm_nb.pictures._preparation import Wanted, prepare
@@ -142,13 +141,6 @@ class Proof:
         return float(rel_entr(self.posterior, self.prior).sum())
 
 
-def _shortlist(grid: Grid, choice: Choice, count: int) -> list[Kernel]:
-    if not grid.automatic:
-        return list(choice.rows_of)
-    kept = [kept for size, kept in BUDGET.race if 3 * size <= count]
-    return list(choice.rows_of)[: min(kept, default=BUDGET.race[0][1])]
-
-
 def prove(given: Given, examples: Examples, confidence: float) -> Proof:
     "`examples` are those of an `Order`."
     assert examples.groups is not None
@@ -160,8 +152,7 @@ def prove(given: Given, examples: Examples, confidence: float) -> Proof:
     check_memory(grid, examples)
     choice = search(grid, warm_up)
 
-    kernels = _shortlist(grid, choice, expected)
-    rows = {kernel: choice.table.loc[choice.rows_of[kernel]].assign(kernel=kernel) for kernel in kernels}
+    rows = {kernel: choice.table.loc[own].assign(kernel=kernel) for kernel, own in choice.rows_of.items()}
     tried = pd.concat(rows.values())
     prior = softmax(-2 * np.log(rankdata(tried["loo_mse"], method="ordinal")))
     guess = (choice.table["loo_error"][choice.row] + 0.5 / sizes[0]) / 2
@@ -189,7 +180,8 @@ def chosen_by(proof: Proof, examples: Examples, confidence: float) -> Choice:
         joined([earlier, trace.table.assign(score=own["score"].to_numpy())]),
         own.index.get_loc(best.name),
     )
-    return Choice(table, len(earlier) + column, trace.pick(column), trace.judged, trace.marks)
+    bias = bias_of_table(trace.marks, examples.where(trace.judged))
+    return Choice(table, len(earlier) + column, trace.pick(column), trace.judged, bias)
 
 
 def final_bound(proof: Proof, machine: Machine, pool: Pictures, confidence: float) -> float:

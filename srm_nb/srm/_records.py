@@ -15,6 +15,7 @@ import numpy as np
 from ..capacity._spectrum import class_targets
 from ..engine._budget import BUDGET
 from ..kernels._kernel import FeatureMap
+from ..pictures._embeddings import EMBEDDED
 from ..pictures._pictures import Pictures, fingerprints
 
 if TYPE_CHECKING:  # Prediction does without the learners, and their pandas
@@ -63,7 +64,7 @@ class Sample:
         sample = cls(features, some.labels, some.weights, some.groups, share, None, rows=some.rows)
         if len(examples) > BUDGET.remembered:
             return sample
-        parts = tuple(name for name in parts if name != "features")  # A network rounds by its batch
+        parts = tuple(name for name in parts if name not in EMBEDDED)  # A network rounds by its batch
         found = np.concatenate(examples.X.keeping(parts).map(fingerprints, examples.rows))[:, 0]
         prints, first, place = np.unique(found, return_index=True, return_inverse=True)
         labels = examples.labels[first]

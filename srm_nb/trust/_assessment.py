@@ -30,7 +30,6 @@ from srm_nb.trust._error_estimate import (
     independent_trials,
     jeffreys_interval,
     least_correlation,
-    selection_optimism,
 )
 from srm_nb.trust._few_examples import are_few, in_rounds, rounds_of, with_one_more
 from srm_nb.trust._probabilities import Predictions, fit_sharpness
@@ -69,12 +68,6 @@ def _could_be_drawn(examples: Examples, pairs: Iterator[Any]) -> bool:
     return any(are_alike(held_out[testable], on_pool, worth) for held_out, on_pool in pairs)
 
 # %% ../../nbs/trust/12_assessment.ipynb #4800b487
-def _luck(choice: Choice, testable: np.ndarray) -> float:
-    judged, marked = choice.learnt.examples.where(choice.judged & testable), testable[choice.judged]
-    losses, mistakes = choice.marks if marked.all() else (part[marked] for part in choice.marks)
-    return max(0.0, selection_optimism(mistakes, losses, judged.shares, judged.groups))
-
-
 def _counted(examples: Examples, used: np.ndarray, wrong: np.ndarray, luck: float, guesses: Any) -> Estimate:
     judged = examples.where(used)
     weights, n_classes = judged.weights, examples.n_classes
@@ -143,11 +136,8 @@ def assess(
     if is_blind(examples):
         nothing = Estimate(np.nan, (0.0, 1.0), 0.0)
         return Assessment(residuals, outputs, np.zeros_like(testable), _USUAL_SHARPNESS, nothing)
-    targets, used, luck = (
-        class_targets(examples.labels, examples.n_classes),
-        choice.judged & testable,
-        _luck(choice, testable),
-    )
+    targets, used = class_targets(examples.labels, examples.n_classes), choice.judged & testable
+    luck = max(0.0, float(choice.bias / examples.shares[testable].sum()))
     wrong = Marks.of(targets - outputs, examples.labels).wrong[:, 0]
     estimate, unknown, drawn = (
         _counted(examples, used, wrong, luck, None),

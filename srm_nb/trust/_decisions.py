@@ -67,7 +67,7 @@ def after_search(confidence: float, bias: float, held_out: Predictions) -> float
     "The confidence to ask of each test, if winning the search lowered the held-out error by `bias`."
     count = len(held_out.rows) + 1
     error = (held_out.wrong.sum() + 0.5) / count
-    return float(ndtr(ndtri(confidence) + 1.5 * bias / np.sqrt(error * (1 - error) / count)))
+    return float(ndtr(ndtri(confidence) + bias / np.sqrt(error * (1 - error) / count)))
 
 # %% ../../nbs/trust/08_decisions.ipynb #34764a65
 def threshold_for_pool(

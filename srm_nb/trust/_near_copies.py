@@ -22,8 +22,9 @@ from srm_nb.engine._blocks import one_thread, spans
 from srm_nb.engine._budget import BUDGET
 from srm_nb.engine._compile import compiled
 from srm_nb.kernels._kernel import Inputs, usual_inputs
-from srm_nb.pictures._cropping import Framing
+from srm_nb.pictures._cropping import resized
 from srm_nb.pictures._local_units import Enlarge, LocalUnits
+from srm_nb.pictures._stages import Stage
 from srm_nb.pictures._upright import Centred
 
 # %% ../../nbs/trust/05_near_copies.ipynb #344991c4
@@ -245,7 +246,18 @@ _MATCHING, _WEAKEST, _RESAMPLING = 0.15, 0.35, 0.1  # Mismatches
 _CLEAR = 0.6
 _FAMILY = 8  # Neighbours
 _FEWEST_ALIGNED = 8  # Among few look-alikes, two or three pairs stand out by chance
-_LOOKS = Inputs("whole", (Enlarge(), Framing((SIDE, SIDE)))), Inputs("frame", (Centred(),))
+
+
+@dataclass(frozen=True)
+class _Thumbnail(Stage, name="thumbnail"):
+    "Resizing is linear, so two matrices do it for the whole stack."
+
+    def __call__(self, images: np.ndarray) -> np.ndarray:
+        down, across = (resized(np.eye(side), (SIDE, side)) for side in images.shape[1:])
+        return np.asarray(down @ images.astype(np.float32) @ across.T)
+
+
+_LOOKS = Inputs("whole", (Enlarge(), _Thumbnail())), Inputs("frame", (Centred(),))
 
 
 def _aligned(
