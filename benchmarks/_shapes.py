@@ -11,6 +11,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks._datasets import load
+from srm_nb.pictures._paper import Tidy, tidy
 from srm_nb.pictures._scattering import _one_by_one
 from srm_nb.pictures._stages import Stage, run_stages
 
@@ -88,7 +89,13 @@ def cached_features() -> Iterator[None]:
             known.update(zip([keys[k] for k in new], _one_by_one(function, images[new]), strict=True))
         return np.array([known[key] for key in keys])
 
+    def tidy_once(image: np.ndarray) -> np.ndarray:
+        if (key := ((Tidy(),), hash(image.tobytes()))) not in known:
+            known[key] = tidy(image)
+        return known[key]
+
     with (
+        patch("srm_nb.pictures._paper.tidy", tidy_once),
         patch("srm_nb.kernels._kernel.run_stages", run_once),
         patch("srm_nb.pictures._scattering._one_by_one", scatter_once),
     ):

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from srm_nb.engine._blocks import is_dask
 from srm_nb.engine._messages import warn
 from srm_nb.kernels._kernel import Inputs
+from srm_nb.pictures._paper import Tidy
 from srm_nb.pictures._pictures import Pictures, fingerprints
 
 # %% ../../nbs/capacity/14_examples.ipynb #48ba262f
@@ -108,17 +109,23 @@ class Examples:
     def map(self, function: Callable[..., Any], *columns: np.ndarray, width: int = 0) -> list[Any]:
         return self.X.map(function, self.rows, *columns, width=width)
 
+    def _computed(self, wanted: Inputs) -> np.ndarray:
+        if wanted.part in self.X.tidied and len(self) * self.X.width <= _KNOWN_NUMBERS // 4:
+            tidy = self.inputs(Inputs("grey", (Tidy(),)))  # Once for all the views
+            return replace(wanted, part="grey")(tidy.reshape(-1, *self.X.shape))
+        return np.concatenate(self.map(wanted))
+
     def inputs(self, wanted: Inputs) -> np.ndarray:
         "Their inputs, which must not be written to. Kernels and samples that share some compute them once."
         rows, known = self.known_inputs.get(wanted, (self.rows[:0], None))
         old = np.isin(self.rows, rows)
         if not old.any():
-            inputs = np.concatenate(self.map(wanted))
+            inputs = self._computed(wanted)
         else:
             inputs = known[np.searchsorted(rows, self.rows).clip(max=len(rows) - 1)]
             if old.all():
                 return np.asarray(inputs)
-            inputs[~old] = np.concatenate(self.where(~old).map(wanted))
+            inputs[~old] = self.where(~old)._computed(wanted)
         if inputs.size + sum(each.size for _, each in list(self.known_inputs.values())) > _KNOWN_NUMBERS:
             self.known_inputs.clear()
         if wanted.stages:
