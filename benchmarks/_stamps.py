@@ -16,6 +16,7 @@ _OF_LABELLING = ("labelling", "forecast", "suggest", "audits", "pile")  # By the
 _WITHOUT_THE_DEFAULT = (
     "search_speed",
     "scaling",
+    "cnn",
     "criteria",
     "gibbs",
     "reading",

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -17,15 +17,14 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from benchmarks._cnn import SmallCNN
-from benchmarks._datasets import available
 from benchmarks._record import record
-from benchmarks._shapes import CONFIRMING, DESIGN, DIGITS, has_shapes, pool
+from benchmarks._shapes import CONFIRMING, DESIGN, has_shapes, pool
 from benchmarks._svc import hog_views, tuned_svc_predictions
 from srm_nb import SRMClassifier
 from srm_nb.kernels import Kernel, centred, whole
 from srm_nb.pictures._cropping import Grey
 
-DRAWS, CNN_DRAWS, ABLATION_DRAWS = 5, 2, 3
+DRAWS, ABLATION_DRAWS = 5, 3
 Rows = Iterator[dict[str, Any]]
 
 
@@ -62,19 +61,14 @@ def contest(name: str, data: Path) -> Rows:
     yield from trials(name, data, "SRMClassifier()", lambda _: SRMClassifier(), DRAWS)
     yield from trials(name, data, "without views", lambda _: SRMClassifier(local=[False, True]), DRAWS)
     yield from _hog(name, data)
-    if name not in DIGITS:
-        yield from trials(name, data, "CNN", partial(SmallCNN, 0.04 if name == "fashion" else 0.1), CNN_DRAWS)
-
-
-def cnn_probes(name: str, data: Path) -> Rows:
-    yield from trials(name, data, "CNN without distortions", partial(SmallCNN, 0.0), 1)
-    if pool(name, data).images.ndim == 4:
-        yield from trials(name, data, "CNN in grey", partial(SmallCNN, 0.1), 1, grey=True)
+    if name == DESIGN[0]:  # For its time, which is the same on every set. The benchmark `cnn` has its errors
+        yield from trials(name, data, "CNN, timed", partial(SmallCNN, 0.1), 1)
 
 
 def ablation(name: str, data: Path) -> Rows:
     framed = "(upright + centred)"
     formulas = ["upright", "centred", framed[1:-1], f"{framed} * (1 + marks)", f"{framed} * (1 + placement)"]
+    formulas += ["upright + close + wide", "upright + evened"]
     formulas += ["units", "whole", "whole + blind", f"{framed[1:-1]} + whole"]
     formulas += ["whole * (1 + colour)"] * (pool(name, data).images.ndim == 4)
     variants: list[tuple[str, Kernel | str, Callable[[], AbstractContextManager[Any]]]] = [
@@ -117,14 +111,12 @@ def summary(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def measure(table: str, job: Callable[[str, Path], Rows], names: Sequence[str], data: Path) -> None:
+    jobs = Parallel(-1, return_as="generator")(delayed(_on_one_thread)(job, name, data) for name in names)
+    record(table, summary(pd.concat(tqdm(jobs, table, total=len(names)))))
+
+
 def run(data: Path | None) -> None:
-    if data is None or not has_shapes(data, "beyond_digits"):
-        return
-    parts = {
-        "beyond_digits": (contest, [*DESIGN, *CONFIRMING, *available(data)]),
-        "beyond_digits_cnn": (cnn_probes, ["arabic", "signs"]),
-        "beyond_digits_ablation": (ablation, list(DESIGN)),
-    }
-    for table, (job, names) in parts.items():
-        jobs = Parallel(-1, return_as="generator")(delayed(_on_one_thread)(job, name, data) for name in names)
-        record(table, summary(pd.concat(tqdm(jobs, table, total=len(names)))))
+    if data is not None and has_shapes(data, "beyond_digits"):
+        measure("beyond_digits", contest, DESIGN + CONFIRMING, data)
+        measure("beyond_digits_ablation", ablation, DESIGN, data)
