@@ -41,7 +41,7 @@ CONSTANTS: dict[str, list[tuple[str, str, Any, Any]]] = {
     "pool": [
         ("labelling/_unlabelled", "_NEIGHBOURS", 3, 12),
         ("labelling/_unlabelled", "_STEPS", 12, 50),
-        ("labelling/_unlabelled", "_FOLLOWER_RIDGE", 0.1, 0.4),
+        ("labelling/_unlabelled", "_SELF_TRAINING_RIDGE", 0.1, 0.4),
         ("srm/_training", "_HELPFUL", 0.94, 0.985),
     ],
     "suggested": [
@@ -92,9 +92,9 @@ CHANGES: dict[str, list[tuple[str, str, str, str]]] = {
     "pool": [
         (
             "labelling/_unlabelled",
-            "_GUESSER_RIDGES",
-            "_GUESSER_RIDGES = (0.05,)",
-            "one ridge for the guesser",
+            "_PROPAGATION_RIDGES",
+            "_PROPAGATION_RIDGES = (0.05,)",
+            "one ridge for the propagation",
         ),
     ],
 }

@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 
 from srm_nb import SRMClassifier
 from srm_nb.capacity._examples import Examples
-from srm_nb.capacity._hold_outs import Marks
+from srm_nb.capacity._hold_outs import Losses
 from srm_nb.capacity._search import bias_of_table
 from srm_nb.trust._error_estimate import estimate_error
 from srm_nb.trust._probabilities import fit_sharpness, probabilities
@@ -22,7 +22,7 @@ seeds = st.integers(0, 2**32 - 1)
 def estimate_winner(mistakes, losses, chosen, weights, n_classes=np.inf, turn=None):
     examples = Examples.in_order(losses, np.zeros(len(losses), int), 1)
     examples = replace(examples, weights=weights, turn=examples.turn if turn is None else turn)
-    bias = bias_of_table(Marks(losses, mistakes), examples)
+    bias = bias_of_table(Losses(losses, mistakes), examples)
     return estimate_error(mistakes[:, chosen], weights, bias, n_classes)[:2]
 
 

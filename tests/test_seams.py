@@ -114,7 +114,7 @@ def test_the_settings_reach_the_follower_and_describe_it(options):
 
 def test_a_structure_without_a_closed_form_leaves_the_pool_out():
     with pytest.warns(
-        UserWarning, match="left out, since a follower cannot be held out under the structure 'obd'"
+        UserWarning, match="left out, since a self-trained model cannot be held out under the structure 'obd'"
     ):
         model = SRMClassifier("obd", views="pixels").fit(DIGITS[::50], LABELS[::50], unlabelled=DIGITS[1::7])
     assert model.n_unlabelled_ == 0

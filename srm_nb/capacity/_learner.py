@@ -15,7 +15,7 @@ import pandas as pd
 
 from srm_nb.capacity._blending import Blend
 from srm_nb.capacity._examples import Examples, members_of
-from srm_nb.capacity._hold_outs import HoldOut, Marks, Residuals, Sweep, hold_out_for, path_table, trace_path
+from srm_nb.capacity._hold_outs import HoldOut, Losses, Residuals, Sweep, hold_out_for, path_table, trace_path
 from srm_nb.capacity._leverage import Leverage
 from srm_nb.capacity._one_decay import LEAST_DECAY, LEAST_RIDGE, Factor
 from srm_nb.capacity._solvers import Decomposition, Dual, Known, Primal, decompose, plan, with_landmarks
@@ -44,7 +44,7 @@ class Learnt:
     def error_alone(self) -> float:
         "The error when single examples are held out, and the rest of their groups stay."
         return float(
-            self.examples.shares @ Marks.of(self.held_out(None).values, self.examples.labels).wrong[:, 0]
+            self.examples.shares @ Losses.of(self.held_out(None).values, self.examples.labels).wrong[:, 0]
         )
 
     def on_pool(self, pool: Pictures) -> np.ndarray:
@@ -65,8 +65,8 @@ class Trace:
     "The candidates of one learner."
 
     table: pd.DataFrame
-    marks: Marks
-    judged: np.ndarray  # a mask of the examples that have marks
+    losses: Losses
+    judged: np.ndarray  # a mask of the examples that have losses
     pick: Callable[[int], Learnt]  # from a row of the table
 
 
@@ -105,8 +105,8 @@ class _Filtered(Learnt):
         return self._hold_out(groups).residuals(self.sweep, self.column)
 
     def error_alone(self) -> float:
-        marks = self._hold_out(None).marks(self.sweep, [self.column])
-        return float(self.examples.where(self.sweep.judged).shares @ marks.wrong[:, 0])
+        losses = self._hold_out(None).losses(self.sweep, [self.column])
+        return float(self.examples.where(self.sweep.judged).shares @ losses.wrong[:, 0])
 
     def residual_rows(self, count: int) -> np.ndarray:
         spectrum, shares = self.sweep.decomposition.spectrum, self.examples.shares
@@ -177,15 +177,15 @@ class ByFactor:
         weights, intercept = factor.weights(class_targets(examples.labels, examples.n_classes))
         machine, own = Machine.of(features, weights, intercept), factor.held_out(weights, examples.groups)
         learnt = _Factored(examples, features, setting, Dual.solver, True, machine, factor, weights, own)
-        trained = Marks.of(
+        trained = Losses.of(
             weights * (self.gamma * factor.variance / examples.shares)[:, None], examples.labels
         )
-        marks, capacity = (
-            Marks.of(own[0], examples.labels),
+        losses, capacity = (
+            Losses.of(own[0], examples.labels),
             len(examples) - 1 - factor.gaps.sum(keepdims=True),
         )
-        table = path_table(self.kernel, [setting], len(examples), capacity, examples.shares, trained, marks)
-        return Trace(table, marks, examples.shares > 0, lambda column: learnt)
+        table = path_table(self.kernel, [setting], len(examples), capacity, examples.shares, trained, losses)
+        return Trace(table, losses, examples.shares > 0, lambda column: learnt)
 
 # %% ../../nbs/capacity/17_learner.ipynb #ff97412d
 @dataclass(frozen=True)

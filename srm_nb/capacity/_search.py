@@ -17,8 +17,8 @@ import pandas as pd
 
 from ._blending import Blend, Weights, pruned
 from ._criteria import CRITERIA, choose
-from ._examples import Examples, is_blind
-from ._hold_outs import Marks
+from ._examples import Examples, cannot_hold_out
+from ._hold_outs import Losses
 from ._learner import Grid, Learnt, Trace
 from ._solvers import Known, fit_view, plan
 from ..engine._blocks import side_by_side
@@ -63,11 +63,11 @@ def selection_bias(
     return rise / repeats
 
 
-def bias_of_table(marks: Marks, judged: Examples) -> float:
+def bias_of_table(losses: Losses, judged: Examples) -> float:
     "That of taking the candidate with the least held-out loss."
 
     def mistakes_after(masks: np.ndarray) -> np.ndarray:
-        return np.asarray(marks.wrong.T[(masks * judged.shares @ marks.loss).argmin(axis=1)])
+        return np.asarray(losses.wrong.T[(masks * judged.shares @ losses.loss).argmin(axis=1)])
 
     return selection_bias(mistakes_after, judged, _REPEATS)
 
@@ -93,7 +93,7 @@ def _compare(
 ) -> tuple[Choice, dict[Kernel, float]]:
     "The best candidate; and the kernels from the best to the worst, each with its best ridge."
     scores, capacities = np.empty(0), np.empty(0)
-    tables, all_marks, bests, rows_of = [], [], {}, {}
+    tables, all_losses, bests, rows_of = [], [], {}, {}
     traces = progress(_traces(grid, examples, ridges, known), "kernels", total=len(grid.kernels))
     for kernel, trace in zip(grid.kernels, traces, strict=True):
         earlier, own = len(scores), CRITERIA[grid.criterion].score(trace.table)
@@ -103,11 +103,11 @@ def _compare(
             row, winner, leader, column = best, kernel, trace, best - earlier
         bests[kernel] = own.min(), trace.table["gamma"][own.argmin()] * len(examples)
         tables.append(trace.table)
-        all_marks.append(trace.marks)
-    marks = all_marks[0] if len(all_marks) == 1 else Marks(*map(np.hstack, zip(*all_marks, strict=True)))
+        all_losses.append(trace.losses)
+    losses = all_losses[0] if len(all_losses) == 1 else Losses(*map(np.hstack, zip(*all_losses, strict=True)))
     ranked = sorted(bests, key=lambda kernel: (kernel != winner, bests[kernel][0]))
     table, rows_of = joined(tables).assign(score=scores), {kernel: rows_of[kernel] for kernel in ranked}
-    bias = bias_of_table(marks, examples.where(leader.judged))
+    bias = bias_of_table(losses, examples.where(leader.judged))
     choice = Choice(table, row, leader.pick(column), leader.judged, bias, rows_of)
     return choice, {kernel: float(bests[kernel][1]) for kernel in ranked}
 
@@ -120,8 +120,8 @@ def comparison_sample(examples: Examples, size: int) -> Examples:
     sizes, places = np.bincount(examples.labels), examples.places_in_class()
     several = np.minimum(sizes, _SEVERAL)
     if len(sizes) > (most := min(BUDGET.compared_classes, size // several.max())):
-        luck = np.random.default_rng(0).permutation(len(sizes))
-        used = np.sort(np.lexsort((luck, -several))[:most])
+        shuffled = np.random.default_rng(0).permutation(len(sizes))
+        used = np.sort(np.lexsort((shuffled, -several))[:most])
         some = examples.where(np.isin(examples.labels, used))
         return comparison_sample(
             replace(some, labels=np.searchsorted(used, some.labels), n_classes=most), size
@@ -154,7 +154,7 @@ def _bias_of_blend(start: Weights, learnt: Weights, steps: int, sample: Examples
     def mistakes(kept: np.ndarray) -> np.ndarray:
         again = learnt if kept.all() else start.among(np.flatnonzero(kept[order])).descended(steps)
         residuals = learnt.residuals(again.logs).astype(float)
-        return np.asarray(Marks.of(residuals, learnt.labels).wrong[np.argsort(order), 0])
+        return np.asarray(Losses.of(residuals, learnt.labels).wrong[np.argsort(order), 0])
 
     repeats = 1 + _STEADY // len(np.unique(learnt.groups))
     return selection_bias(lambda masks: np.array([*side_by_side(mistakes, list(masks), 0)]), sample, repeats)
@@ -168,7 +168,7 @@ def _blended(blend: Blend, examples: Examples) -> _Blended:
         start = Weights.of(blend, sample, {view: gram for view, (_, gram) in known.items()})
         start, steps = (start, _FIRST_STEPS) if logs is None else (replace(start, logs=logs), _LATER_STEPS)
         learnt = start.descended(steps)
-        if size < BUDGET.samples(len(examples))[-1] and not is_blind(sample):
+        if size < BUDGET.samples(len(examples))[-1] and not cannot_hold_out(sample):
             useful = pruned(learnt, lambda view: 0.0)
             blend, logs = useful.blend, useful.logs
     bias = _bias_of_blend(start, learnt, steps, sample) * sample.weights.sum() / examples.weights.sum()
@@ -177,7 +177,7 @@ def _blended(blend: Blend, examples: Examples) -> _Blended:
 
 # %% ../../nbs/capacity/10_search.ipynb #8e602607
 # The most arrays of each kind that a fit holds at one time
-_MATRICES, _FACTOR_MATRICES, _INPUT_COPIES, _OUTPUT_COPIES, _MARK_COPIES = 7, 2, 3, 6, 3
+_MATRICES, _FACTOR_MATRICES, _INPUT_COPIES, _OUTPUT_COPIES, _LOSS_COPIES = 7, 2, 3, 6, 3
 
 
 def _matrices(grid: Grid, kernel: Kernel, examples: Examples) -> tuple[int, int]:
@@ -193,7 +193,7 @@ def check_memory(grid: Grid, examples: Examples) -> None:
     matrices, side = max(_matrices(grid, kernel, examples) for kernel in kernels)
     inputs = _INPUT_COPIES * min(len(examples), max(side, grid.landmarks(examples))) * examples.X.width
     judged = min(len(examples), max(side, BUDGET.judged_in_primal))
-    marked = max(judged, min(len(examples), BUDGET.compared) * len(kernels))
+    with_losses = max(judged, min(len(examples), BUDGET.compared) * len(kernels))
     needs = [
         (
             matrices + inputs,
@@ -206,7 +206,7 @@ def check_memory(grid: Grid, examples: Examples) -> None:
             "Check that the labels are classes and not names, or use fewer examples",
         ),
         (
-            _MARK_COPIES * marked * grid.count_settings,
+            _LOSS_COPIES * with_losses * grid.count_settings,
             f"A path of {grid.count_settings:,} gammas",
             "Give fewer",
         ),

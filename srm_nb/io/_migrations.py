@@ -267,7 +267,10 @@ def _from_3(header: Fields) -> Fields:
     search = _search_from_3(model["search"].fields)
     if parameters.get("symmetry", "auto") != "auto":
         search.fields["best_params"]["symmetry"] = parameters["symmetry"]
-    return {"model": _record("fitted", **model | {"search": search}), "parameters": parameters}
+    names = {"worth": "trials_per_row", "luck": "selection_bias"}
+    evidence = _record("evidence", **{names.get(k, k): v for k, v in model["evidence"].fields.items()})
+    fitted = _record("fitted", **model | {"search": search, "evidence": evidence})
+    return {"model": fitted, "parameters": parameters}
 
 # %% ../../nbs/io/12_migrations.ipynb #46fdd424
 FORMAT_VERSION = 4

@@ -231,14 +231,14 @@ _FALSE_ALARMS, _LEAST_GROWTH = 0.005, 0.1
 def shift(
     usual_guesses: np.ndarray,
     usual_confidences: np.ndarray,
-    worth: float,  # Of each usual image, in independent ones
+    trials_per_row: float,  # Of each usual image, in independent ones
     guesses: np.ndarray,
     confidences: np.ndarray,
     classes: np.ndarray,
     recalls: np.ndarray | float = 1.0,  # Of each class
 ) -> str | None:
     "Words for the share that has grown most clearly, if any has."
-    m = worth * len(usual_guesses)
+    m = trials_per_row * len(usual_guesses)
     n = len(guesses)
     if min(m, n) < 10:
         return None

@@ -20,7 +20,7 @@ from sklearn.utils import check_random_state
 
 from srm_nb.capacity._blending import Blend
 from srm_nb.capacity._criteria import CRITERIA
-from srm_nb.capacity._examples import ClassWeight, Examples, is_blind
+from srm_nb.capacity._examples import ClassWeight, Examples, cannot_hold_out
 from srm_nb.capacity._learner import Grid
 from srm_nb.capacity._structures import STRUCTURES
 from srm_nb.engine._budget import BUDGET
@@ -296,7 +296,7 @@ def grid_for(given: Given, examples: Examples) -> Grid:
         raise ValueError(f"symmetry={given.imposed!r} needs images: {remedy}")
     blend = _automatic(given, examples) if given.automatic and len(examples.X.shape) == 2 else None
     kernels, gammas = [] if blend else _listed_kernels(given, examples), given.gamma or None
-    if is_blind(examples):
+    if cannot_hold_out(examples):
         blend, kernels, gammas = None, [_sound_kernel(given, examples, blend)], gammas or [SOUND_GAMMA]
     has_blends = blend or not all(isinstance(kernel, Polynomial) for kernel in kernels)
     averaged = OF_FEATURES if isinstance(given.features, str | os.PathLike) else ()  # By the network itself

@@ -170,11 +170,15 @@ def threshold_of(fitted: Fitted, target_error: float, confidence: float) -> "Thr
     from srm_nb.trust._error_estimate import VARIANCE_INFLATION
 
     _decisions.check_shares(target_error=target_error, confidence=confidence)
-    held_out, pool, worth = fitted.held_out, fitted.pool, fitted.evidence.worth / VARIANCE_INFLATION
-    level = _decisions.after_search(confidence, fitted.evidence.luck, held_out)
+    held_out, pool, trials_per_row = (
+        fitted.held_out,
+        fitted.pool,
+        fitted.evidence.trials_per_row / VARIANCE_INFLATION,
+    )
+    level = _decisions.after_search(confidence, fitted.evidence.selection_bias, held_out)
     if pool and not pool.alike and pool.confidences is not None:
-        return _decisions.threshold_for_pool(held_out, pool.confidences, target_error, level, worth)
-    return _decisions.choose_threshold(held_out, target_error, level, worth)
+        return _decisions.threshold_for_pool(held_out, pool.confidences, target_error, level, trials_per_row)
+    return _decisions.choose_threshold(held_out, target_error, level, trials_per_row)
 
 
 def least_confidence(fitted: Fitted, target_error: float, confidence: float) -> float:
@@ -250,13 +254,20 @@ def warn_if_shifted(fitted: Fitted, found: Verdicts, least: float) -> None:
     if is_dask(columns):  # A few chunks from all over
         columns = columns.blocks[sampled_rows(columns.numblocks[0], 8)].compute()
     guesses, confidence, _ = columns[columns[:, 2] < 0].T
-    held_out, pool, worth, count = fitted.held_out, fitted.pool, fitted.evidence.worth, len(fitted.classes)
+    held_out, pool, trials_per_row, count = (
+        fitted.held_out,
+        fitted.pool,
+        fitted.evidence.trials_per_row,
+        len(fitted.classes),
+    )
     usual = held_out.predicted, held_out.confidence
     if pool and pool.guesses is not None and pool.confidences is not None:
-        usual, worth = (pool.guesses, pool.confidences), 1.0
+        usual, trials_per_row = (pool.guesses, pool.confidences), 1.0
     right, examples = (np.bincount(held_out.given, own, count) + 1 for own in (~held_out.wrong, None))
     ending = "The target error may be missed: only an audit of the batch can tell."
-    if fault := shift(*usual, worth, guesses.astype(int), confidence, fitted.classes, right / examples):
+    if fault := shift(
+        *usual, trials_per_row, guesses.astype(int), confidence, fitted.classes, right / examples
+    ):
         warn(f"In this batch, {fault}: its mix of classes, or its quality, has changed. {ending}")
     elif (confidence >= least).any() and (fault := hidden_class(held_out, least, fitted.classes)):
         warn(f"The mix of classes in this batch cannot be checked: {fault}. {ending}")

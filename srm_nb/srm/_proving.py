@@ -180,7 +180,7 @@ def chosen_by(proof: Proof, examples: Examples, confidence: float) -> Choice:
         joined([earlier, trace.table.assign(score=own["score"].to_numpy())]),
         own.index.get_loc(best.name),
     )
-    bias = bias_of_table(trace.marks, examples.where(trace.judged))
+    bias = bias_of_table(trace.losses, examples.where(trace.judged))
     return Choice(table, len(earlier) + column, trace.pick(column), trace.judged, bias)
 
 

@@ -162,12 +162,12 @@ class Evidence:
     "What the error estimate rests on."
 
     class_shares: np.ndarray  # of the total weight
-    worth: float = 1.0  # of each held-out row, in independent trials
+    trials_per_row: float = 1.0  # of each held-out row, in independent trials
     groups: np.ndarray | None = None  # for each row, where some were held out together; -1 if of no weight
     group_names: np.ndarray | None = None  # where the user gave the groups
     error_within_groups: float | None = None
     repeated: np.ndarray | None = None  # the rows that have an exact copy, unless groups were held out
-    luck: float = 0.0  # by which winning the search lowered the held-out error
+    selection_bias: float = 0.0  # by which winning the search lowered the held-out error
 
 # %% ../../nbs/srm/02_records.ipynb #0b586c03
 _SAME = 1e-3  # Of the mean squared length of the features; their rounding is a thousand times smaller

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from srm_nb.capacity._criteria import CRITERIA
-from srm_nb.capacity._examples import Examples, check_groups, check_labels, distinct_examples, is_blind
+from srm_nb.capacity._examples import Examples, cannot_hold_out, check_groups, check_labels, distinct_examples
 from srm_nb.capacity._hold_outs import Residuals
 from srm_nb.capacity._learner import Learnt
 from srm_nb.capacity._search import Choice, joined, search
@@ -21,7 +21,7 @@ from srm_nb.capacity._spectrum import class_targets
 from srm_nb.capacity._structures import STRUCTURES
 from srm_nb.engine._budget import BUDGET
 from srm_nb.engine._messages import warn
-from srm_nb.labelling._unlabelled import Follower, FromPool
+from srm_nb.labelling._unlabelled import FromPool, SelfTrained
 from srm_nb.pictures._cropping import Crop
 from srm_nb.pictures._images import Images, ImagesLike, check_pool
 from srm_nb.pictures._pictures import Pictures, fingerprints
@@ -84,23 +84,25 @@ _HELPFUL = 0.97  # The guesser's held-out loss, over what it is without the pool
 
 
 def taught(choice: Choice, given: Given, pool: Pool) -> Choice | None:
-    "The choice with its follower for the winner, or None with a warning."
+    "The choice with its self-trained model for the winner, or None with a warning."
     if not given.learns_from_pool:
         return None
     examples, (structure, gamma) = choice.learnt.examples, choice.learnt.setting
     if len(examples) > BUDGET.labelled_with_pool:
         cause = f"they are not used beside more than {BUDGET.labelled_with_pool:,} labels"
     elif STRUCTURES[structure].needs_folds:
-        cause = f"a follower cannot be held out under the structure {structure!r}"
+        cause = f"a self-trained model cannot be held out under the structure {structure!r}"
     else:
         learner = FromPool(
             choice.learnt.features.kernel, pool.pictures, structure, gamma if given.gamma else None
         )
         trace = learner.learn(examples, {})
-        follower = cast(Follower, trace.pick(0))
-        if is_blind(examples) or follower.loss_ratio <= _HELPFUL:
+        self_trained = cast(SelfTrained, trace.pick(0))
+        if cannot_hold_out(examples) or self_trained.loss_ratio <= _HELPFUL:
             row = trace.table.assign(score=CRITERIA[given.criterion].score(trace.table))
-            return replace(choice, table=joined([choice.table, row]), row=len(choice.table), learnt=follower)
+            return replace(
+                choice, table=joined([choice.table, row]), row=len(choice.table), learnt=self_trained
+            )
         cause = "they did not lower the held-out loss"
     warn(_LEFT_OUT.format(cause))
     return None
@@ -113,7 +115,7 @@ def _grouped(given: Given, examples: Examples, has_pool: bool) -> Examples:
     if not copies.doubtful:
         return examples
     clustered = replace(examples, groups=None if has_pool else clusters_of(examples))
-    if clustered.groups is None or is_blind(clustered):
+    if clustered.groups is None or cannot_hold_out(clustered):
         effect = "so the error estimate is probably too hopeful for new objects"
     else:
         examples = clustered
@@ -127,7 +129,7 @@ def _grouped(given: Given, examples: Examples, has_pool: bool) -> Examples:
 
 def _warn_of_thin_evidence(examples: Examples, classes: np.ndarray, grouped: bool) -> None:
     unit = "group" if grouped else "example"
-    if is_blind(examples):
+    if cannot_hold_out(examples):
         warn(
             f"Most classes have only one {unit}, so no error can be estimated, and the probabilities are "
             f"not calibrated. Default settings took the place of the search. Give each class a second {unit}."
@@ -167,17 +169,24 @@ def _evidence(
     choice: Choice, assessment: Assessment, example_of_row: np.ndarray, names: np.ndarray | None
 ) -> Evidence:
     examples, used = choice.learnt.examples, example_of_row >= 0
-    class_shares, worth = np.bincount(examples.labels, examples.shares), float(len(examples) / used.sum())
+    class_shares, trials_per_row = (
+        np.bincount(examples.labels, examples.shares),
+        float(len(examples) / used.sum()),
+    )
     if examples.groups is None:
-        evidence = Evidence(class_shares, worth, luck=assessment.luck)
+        evidence = Evidence(class_shares, trials_per_row, selection_bias=assessment.selection_bias)
         repeated = np.flatnonzero(used & (np.bincount(example_of_row[used])[example_of_row] > 1))
         return replace(evidence, groups=example_of_row, repeated=repeated) if len(repeated) else evidence
     judged = choice.judged & assessment.testable
     if judged.any():
-        worth *= assessment.estimate.trials * VARIANCE_INFLATION / effective_size(examples.weights[judged])
+        trials_per_row *= (
+            assessment.estimate.trials * VARIANCE_INFLATION / effective_size(examples.weights[judged])
+        )
     groups = np.where(used, examples.groups[example_of_row], -1)
     within = None if names is None else choice.learnt.error_alone()
-    return Evidence(class_shares, worth, groups, names, within, luck=assessment.luck)
+    return Evidence(
+        class_shares, trials_per_row, groups, names, within, selection_bias=assessment.selection_bias
+    )
 
 # %% ../../nbs/srm/06_training.ipynb #4c41b4fa
 def _row_by_row(
@@ -216,14 +225,16 @@ def _selected(given: Given, examples: Examples, proof: Proof | None) -> Choice:
     return choice
 
 
-def _pool_record(pool: Pool, winner: Learnt, follower: Learnt | None, assessment: Assessment) -> PoolRecord:
-    outputs = (follower or winner).on_pool(pool.pictures)
+def _pool_record(
+    pool: Pool, winner: Learnt, self_trained: Learnt | None, assessment: Assessment
+) -> PoolRecord:
+    outputs = (self_trained or winner).on_pool(pool.pictures)
     chances = probabilities(outputs, assessment.sharpness)
     record = PoolRecord(
         assessment.drawn, outputs[:0], None, None, chances.argmax(axis=1), chances.max(axis=1)
     )
-    if follower:
-        return replace(record, outputs=outputs, rows=pool.rows, features=follower.features)
+    if self_trained:
+        return replace(record, outputs=outputs, rows=pool.rows, features=self_trained.features)
     return record
 
 # %% ../../nbs/srm/06_training.ipynb #e27f2a35
@@ -267,12 +278,12 @@ def train(
     winner, of_winner = choice.learnt, held_out_of(choice.learnt)
     served = preparation.serving([view.inputs.part for view in winner.features.kernel.views])
     novelty = Novelty.of(winner, of_winner.outputs, preparation.pixel_scale)
-    pool = usable(pool, served, None if is_blind(examples) else novelty) if pool else None
+    pool = usable(pool, served, None if cannot_hold_out(examples) else novelty) if pool else None
     better = taught(choice, given, pool) if pool else None
-    final, follower = (better, better.learnt) if better else (choice, None)
+    final, self_trained = (better, better.learnt) if better else (choice, None)
 
     assessment = assess(
-        choice, pool.pictures if pool else None, follower, of_winner, of_copies=groups is None
+        choice, pool.pictures if pool else None, self_trained, of_winner, of_copies=groups is None
     )
     return Fitted(
         preparation=served,
@@ -287,7 +298,7 @@ def train(
         evidence=_evidence(final, assessment, example_of_row, group_names),
         novelty=novelty,
         sample=Sample.of(winner, served.parts),
-        pool=_pool_record(pool, winner, follower, assessment) if pool else None,
+        pool=_pool_record(pool, winner, self_trained, assessment) if pool else None,
     )
 
 # %% ../../nbs/srm/06_training.ipynb #dea58aef

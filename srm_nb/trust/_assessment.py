@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from srm_nb.capacity._examples import Examples, is_blind, members_of
-from srm_nb.capacity._hold_outs import Marks, Residuals
+from srm_nb.capacity._examples import Examples, cannot_hold_out, members_of
+from srm_nb.capacity._hold_outs import Losses, Residuals
 from srm_nb.capacity._learner import Learnt
 from srm_nb.capacity._search import Choice
 from srm_nb.capacity._solvers import decompose
@@ -31,7 +31,7 @@ from srm_nb.trust._error_estimate import (
     jeffreys_interval,
     least_correlation,
 )
-from srm_nb.trust._few_examples import are_few, in_rounds, rounds_of, with_one_more
+from srm_nb.trust._few_examples import are_few, count_folds, in_stratified_folds, with_one_more
 from srm_nb.trust._probabilities import Predictions, fit_sharpness
 
 # %% ../../nbs/trust/12_assessment.ipynb #69357dfe
@@ -43,8 +43,8 @@ class HeldOut(NamedTuple):
 def held_out_of(learnt: Learnt) -> HeldOut:
     examples = learnt.examples
     fair = residuals = learnt.held_out(examples.groups)
-    if are_few(examples) and not is_blind(examples) and (rounds := in_rounds(examples)):
-        fair = learnt.held_out(rounds.groups)
+    if are_few(examples) and not cannot_hold_out(examples) and (folds := in_stratified_folds(examples)):
+        fair = learnt.held_out(folds.groups)
     return HeldOut(residuals, class_targets(examples.labels, examples.n_classes) - fair.values)
 
 # %% ../../nbs/trust/12_assessment.ipynb #777e0c80
@@ -54,36 +54,38 @@ def _comparable(learnt: Learnt, fair: np.ndarray, on_pool: np.ndarray, pool: Pic
     targets = class_targets(examples.labels, examples.n_classes)
     yield fair, on_pool
     yield targets - learnt.held_out(None).values, on_pool
-    if len(examples) <= BUDGET.labelled_with_pool and (rounds := in_rounds(examples)):
-        fewer = examples.where(np.asarray(rounds.groups) > 0)
+    if len(examples) <= BUDGET.labelled_with_pool and (folds := in_stratified_folds(examples)):
+        fewer = examples.where(np.asarray(folds.groups) > 0)
         smaller = decompose(learnt.features.kernel, fewer, learnt.features.n_outputs)
-        yield targets - learnt.held_out(rounds.groups).values, smaller.machine(learnt.setting).outputs(pool)
+        yield targets - learnt.held_out(folds.groups).values, smaller.machine(learnt.setting).outputs(pool)
 
 
 def _could_be_drawn(examples: Examples, pairs: Iterator[Any]) -> bool:
-    testable, worth = examples.sources_of_class() > 1, 1.0
+    testable, trials_per_row = examples.sources_of_class() > 1, 1.0
     if examples.groups is not None:
         members = len(examples) / effective_size(np.bincount(examples.groups))
-        worth = 1 / (1 + least_correlation(examples.groups, examples.labels) * (members - 1))
-    return any(are_alike(held_out[testable], on_pool, worth) for held_out, on_pool in pairs)
+        trials_per_row = 1 / (1 + least_correlation(examples.groups, examples.labels) * (members - 1))
+    return any(are_alike(held_out[testable], on_pool, trials_per_row) for held_out, on_pool in pairs)
 
 # %% ../../nbs/trust/12_assessment.ipynb #4800b487
-def _counted(examples: Examples, used: np.ndarray, wrong: np.ndarray, luck: float, guesses: Any) -> Estimate:
+def _counted(
+    examples: Examples, used: np.ndarray, wrong: np.ndarray, selection_bias: float, guesses: Any
+) -> Estimate:
     judged = examples.where(used)
     weights, n_classes = judged.weights, examples.n_classes
     if guesses is not None:
         wanted, had = (np.bincount(each, minlength=n_classes) + 1 for each in (guesses, judged.labels))
         weights = weights * (wanted / had)[judged.labels]
     correlation = least_correlation(judged.groups, judged.labels)
-    estimate = estimate_error(wrong[used], weights, luck, n_classes, judged.groups, correlation)
+    estimate = estimate_error(wrong[used], weights, selection_bias, n_classes, judged.groups, correlation)
     if not are_few(examples):
         return estimate
-    parts = np.minimum(examples.sources_of_class()[used], rounds_of(examples))
+    parts = np.minimum(examples.sources_of_class()[used], count_folds(examples))
     return with_one_more(estimate, float(judged.shares @ (1 - 1 / parts)), n_classes)
 
 # %% ../../nbs/trust/12_assessment.ipynb #a8b30d15
-def _with_luck(estimate: Estimate, seen: float, luck: float, n_classes: int) -> Estimate:
-    factor, (low, high) = 1 + luck / max(seen, luck, 1e-300), estimate.interval
+def _with_selection_bias(estimate: Estimate, seen: float, selection_bias: float, n_classes: int) -> Estimate:
+    factor, (low, high) = 1 + selection_bias / max(seen, selection_bias, 1e-300), estimate.interval
     error = min(factor * estimate.error, 1 - 1 / n_classes)
     return Estimate(error, (min(low, error), min(factor * high, 1.0)), estimate.trials)
 
@@ -101,7 +103,7 @@ def _down_to_originals(
 def _up_to_uneven(estimate: Estimate, examples: Examples, used: np.ndarray, own: Residuals) -> Estimate:
     if examples.groups is None or not are_few(examples) or not np.ptp(np.bincount(examples.labels)):
         return estimate
-    judged, wrong = examples.where(used), Marks.of(own.values, examples.labels).wrong[used, 0]
+    judged, wrong = examples.where(used), Losses.of(own.values, examples.labels).wrong[used, 0]
     plain = estimate_error(wrong, judged.weights, groups=judged.groups, correlation=1.0)
     return estimate._replace(interval=(estimate.interval[0], max(estimate.interval[1], plain.interval[1])))
 
@@ -119,28 +121,28 @@ class Assessment:
     sharpness: float
     estimate: Estimate
     drawn: bool = True  # whether the labels could be a random draw from the pool, if there is one
-    luck: float = 0.0
+    selection_bias: float = 0.0
 
 
 def assess(
     choice: Choice,
     pool: Pictures | None = None,
-    follower: Learnt | None = None,
+    self_trained: Learnt | None = None,
     of_winner: HeldOut | None = None,  # If it is at hand
     of_copies: bool = False,  # Whether the groups, if there are any, are copies that were found
 ) -> Assessment:
-    "The winner of a search or its `follower`, on pictures like its examples or like the `pool`."
+    "The winner of a search or its `self_trained`, on pictures like its examples or like the `pool`."
     examples, of_winner = choice.learnt.examples, of_winner or held_out_of(choice.learnt)
-    residuals, outputs = held_out_of(follower) if follower else of_winner
+    residuals, outputs = held_out_of(self_trained) if self_trained else of_winner
     testable = examples.sources_of_class() > 1
-    if is_blind(examples):
+    if cannot_hold_out(examples):
         nothing = Estimate(np.nan, (0.0, 1.0), 0.0)
         return Assessment(residuals, outputs, np.zeros_like(testable), _USUAL_SHARPNESS, nothing)
     targets, used = class_targets(examples.labels, examples.n_classes), choice.judged & testable
-    luck = max(0.0, float(choice.bias / examples.shares[testable].sum()))
-    wrong = Marks.of(targets - outputs, examples.labels).wrong[:, 0]
+    selection_bias = max(0.0, float(choice.bias / examples.shares[testable].sum()))
+    wrong = Losses.of(targets - outputs, examples.labels).wrong[:, 0]
     estimate, unknown, drawn = (
-        _counted(examples, used, wrong, luck, None),
+        _counted(examples, used, wrong, selection_bias, None),
         examples.shares[~testable].sum(),
         True,
     )
@@ -148,22 +150,24 @@ def assess(
         estimate = _down_to_originals(estimate, examples, used, wrong)
         estimate = _up_to_uneven(estimate, examples, used, residuals)
     if pool is not None:
-        models = [follower, choice.learnt] if follower else [choice.learnt]
-        held_out = [outputs, of_winner.outputs] if follower else [outputs]
+        models = [self_trained, choice.learnt] if self_trained else [choice.learnt]
+        held_out = [outputs, of_winner.outputs] if self_trained else [outputs]
         on_pool = [model.on_pool(pool) for model in models]
         guesses = on_pool[0].argmax(axis=1)
         unknown = np.isin(guesses, examples.labels[~testable]).mean()
         if drawn := _could_be_drawn(examples, _comparable(choice.learnt, held_out[-1], on_pool[-1], pool)):
-            estimate = _counted(examples, used, wrong, luck, guesses)
+            estimate = _counted(examples, used, wrong, selection_bias, guesses)
         else:
             estimate = error_on_pool(
                 wrong[testable], [each[testable] for each in held_out], on_pool, estimate.trials
             )
-            estimate = _with_luck(estimate, wrong[testable].mean(), luck, examples.n_classes)
+            estimate = _with_selection_bias(
+                estimate, wrong[testable].mean(), selection_bias, examples.n_classes
+            )
     low, high = (float(end * (1 - unknown)) for end in estimate.interval)
     sharpness = fit_sharpness(outputs[used], examples.labels[used], examples.weights[used])
     estimate = estimate._replace(interval=(low, high + float(unknown)))
-    return Assessment(residuals, outputs, testable, sharpness, estimate, drawn, luck)
+    return Assessment(residuals, outputs, testable, sharpness, estimate, drawn, selection_bias)
 
 # %% ../../nbs/trust/12_assessment.ipynb #d4c02010
 def confusion(predictions: Predictions, among: np.ndarray) -> np.ndarray:
