@@ -30,10 +30,10 @@ website:
       - index.ipynb
       - section: The manual
         contents:
+          - guide/00_which_tool.ipynb
           - guide/01_tutorial.ipynb
           - guide/02_real_data.ipynb
           - guide/03_labelling.ipynb
-          - guide/04_pile.ipynb
           - guide/05_sheets.ipynb
           - guide/06_own_features.ipynb
           - guide/07_file_formats.ipynb
@@ -46,7 +46,6 @@ website:
               - reference/02_kernels.ipynb
               - reference/03_srm.ipynb
               - reference/04_stepwise.ipynb
-              - reference/05_plots.ipynb
               - reference/06_commands.ipynb
       - section: The course
         contents:
