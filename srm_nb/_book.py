@@ -20,7 +20,7 @@ TABLES = PACKAGE / "data" / "tables"
 
 
 def stored_table(name: str, index_col: str | None = None) -> pd.DataFrame:
-    "A table that comes with the package."
+    "Read a table of stored measurements that comes with the package."
     return pd.read_csv(TABLES / f"{name}.csv", index_col=index_col)
 
 # %% ../nbs/app/08_book.ipynb #7fda316e

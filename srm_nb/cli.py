@@ -56,7 +56,7 @@ def _inputs(text: str) -> list[Path]:
 def _input(text: str) -> Path:
     found = _inputs(text)
     if len(found) > 1:
-        raise ValueError(f"{text} stands for {len(found)} files, where one is needed")
+        raise ValueError(f"{text} matches {len(found)} files, but only one is allowed")
     return found[0]
 
 # %% ../nbs/app/03_cli.ipynb #66b76c66
@@ -68,29 +68,29 @@ def _option(usage: str, meaning: str, kind: object = str, **more: object) -> Opt
 
 
 _COUNT, _SHARE = click.IntRange(min=1), click.FloatRange(0, 1, min_open=True, max_open=True)
-_GRID = _option("--grid RxC", "each picture is a sheet of R by C cells", _shape)
-_BOXES = _option(
-    "--boxes FILE", "each box in this file or folder is an image: COCO, YOLO, VOC, LabelMe, CSV", _input
-)
+_GRID = _option("--grid RxC", "cut each picture into a grid of R rows and C columns of cells", _shape)
+_BOXES = _option("--boxes FILE", "cut out the boxes in this COCO, YOLO, VOC, LabelMe or CSV file", _input)
 _READING = [
-    _option("--split NAME", "the part to read, such as train, val or test, or all"),
-    _option("--label COLUMN", "where a table's label is: first, last, one-hot, none, or a name"),
-    _option("--image-shape HxW", "height and width, for rows that are not square", _shape),
+    _option("--split NAME", "the split to read, such as train, val or test, or all"),
+    _option("--label COLUMN", "a table's label column: its name, first, last, one-hot or none"),
+    _option("--image-shape HxW", "the images' height and width, if a table's rows are not square", _shape),
     _GRID,
     _BOXES,
-    _option("--first-index 0|1", "of a LIBSVM file that does not show it", click.IntRange(0, 1)),
-    _option("--encoding NAME", "of text files (default: utf-8)", default="utf-8"),
+    _option("--first-index 0|1", "the first feature index of a LIBSVM file", click.IntRange(0, 1)),
+    _option("--encoding NAME", "the encoding of text files (default: utf-8)", default="utf-8"),
 ]
 _LABELS = [
-    _option("--labels FILE", "the labels, if they are in a file of their own", _input),
-    _option("--label-pattern PATTERN", "the label's place in file names, such as {label}_*.png"),
+    _option("--labels FILE", "a separate file that holds the labels", _input),
+    _option("--label-pattern PATTERN", "where the label is in each file name, such as {label}_*.png"),
 ]
 _CROP = _option(
-    "--crop/--no-crop", "crop to the ink, or resize to --image-shape (default: as fits)", default=None
+    "--crop/--no-crop", "crop each picture to its ink, or only resize it (default: automatic)", default=None
 )
-_FEATURES = _option("--features NAME", "a pretrained network: dinov2, a Hub id or a folder")
-_ITS_NETWORK = _option("--features NAME", "the model's network again: its Hub id or its folder")
-_GOOD = _option("--good NAME", "an inspector's good class, unless that is called good, ok, normal or pass")
+_FEATURES = _option("--features NAME", "also use a pretrained network: dinov2, a Hugging Face id or a folder")
+_ITS_NETWORK = _option("--features NAME", "the Hugging Face id or folder of the network that fit was given")
+_GOOD = _option(
+    "--good NAME", "for an inspector, the class without defects (default: good, ok, normal or pass)"
+)
 _MODEL, _DATA = Argument(["model"], type=_input), Argument(["data"], type=_input)
 _FILES = "an IDX, CSV, TSV, whitespace, LIBSVM or .npz file, compressed or not"
 _LABELLED = f"DATA is a folder or archive with a subfolder of pictures for each class, or {_FILES}."
@@ -99,7 +99,7 @@ _LABELLED = f"DATA is a folder or archive with a subfolder of pictures for each 
 Command = Callable[[SimpleNamespace], Sequence[str]]
 PROGRAM = click.Group(
     "srm-nb",
-    help="From a few hundred labelled images, a classifier and an estimate of its error.",
+    help="Train a classifier on a few hundred labelled images, and estimate its error.",
     epilog="To begin: srm-nb fit FOLDER --out model.npz --report report.html",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     no_args_is_help=False,
@@ -283,27 +283,27 @@ def _kind_for(typed: set[str]) -> _Kind:
     _LABELLED,
     _DATA,
     _option("--out MODEL", "the model file to write, such as model.npz", _output, required=True),
-    _option("--report FILE.html", "also write a page on the choice and the suspect labels", _output),
-    _option("--suspects FILE.csv", "also list the labels that may well be wrong", _output),
-    _option("--label-ranking FILE.csv", "also list all labels, the most doubtful first", _output),
-    _option("--unlabelled DATA", "images to learn from too, and to estimate the error for", _input),
+    _option("--report FILE.html", "also write a report on the model, its errors and suspect labels", _output),
+    _option("--suspects FILE.csv", "also list the labels that are probably wrong", _output),
+    _option("--label-ranking FILE.csv", "also list all labels, the least probable first", _output),
+    _option("--unlabelled DATA", "unlabelled images to learn from and to estimate the error on", _input),
     _FEATURES,
     _option(
         "--symmetry GROUP",
-        "what never changes the class: none, flips or rotations (default: auto, which tries each)",
+        "what the classes are invariant to: none, flips or rotations (default: auto)",
         click.Choice(["auto", "none", "flips", "rotations"]),
         default="auto",
     ),
-    _option("--views BLEND", "what to look at, such as 'upright + centred' for ink alone", default="auto"),
-    _option("--plain", "the rows are plain features, even if their length is a square"),
-    _option("--balanced", "let each class count alike, however few images it has"),
-    _option("--n-landmarks N", "the largest matrix to decompose; by default, exact up to 10,000 images", int),
-    _option("--groups G", "images that belong together: subfolder, a column or array, or a file"),
-    _option("--objects", "train a finder, from pictures whose objects have boxes or whose texts are typed"),
-    _option("--one-class", "train an inspector, which learns from good pictures alone and flags defects"),
+    _option("--views BLEND", "the kernel, such as 'upright + centred' for shape alone", default="auto"),
+    _option("--plain", "treat rows as plain features, even if they could be square images"),
+    _option("--balanced", "give every class the same total weight, however few images it has"),
+    _option("--n-landmarks N", "use N Nystrom landmarks (default: exact up to 10,000 images)", int),
+    _option("--groups G", "hold out related images together, by subfolder, a column, an array or a file"),
+    _option("--objects", "train a finder (an object detector) on pictures with boxes or typed texts"),
+    _option("--one-class", "train an inspector (an anomaly detector) on good pictures alone"),
     _option(
         "--false-alarms P",
-        "the share of good pictures that it may flag (default: 0.05)",
+        "the share of good pictures that an inspector may flag (default: 0.05)",
         _SHARE,
         default=0.05,
     ),
@@ -354,19 +354,19 @@ def _confidence(text: str) -> float:
     Argument(["data"], type=_inputs, nargs=-1, required=True),
     _option(
         "--reject P",
-        "leave the prediction empty below confidence P, such as 0.9, and for images of no known class",
+        "leave the prediction empty below confidence P, such as 0.9, and for out-of-distribution images",
         _confidence,
         default=0.0,
     ),
     _option(
         "--target-error P",
-        "as --reject, for an error of P, such as 0.02, among pictures like those in training",
+        "choose --reject to give an error of P, such as 0.02, on pictures like the training set",
         _SHARE,
     ),
     _ITS_NETWORK,
     _option("--top K", "write the K most probable classes", _COUNT, default=1),
     _option("--sort-into DIR", "also copy each picture into a subfolder for its class", _output),
-    _option("--marked DIR", "also draw each picture's regions, or an inspector's map", _output),
+    _option("--marked DIR", "also save each picture with its boxes or defect map drawn on it", _output),
     _option("--counts FILE.csv", "also count each picture's objects or cells, by class", _output),
     _option("--tables DIR", "with --grid, also write each sheet as a CSV and a picture", _output),
     *_READING,
@@ -394,11 +394,13 @@ def _predict(options: SimpleNamespace) -> Sequence[str]:
         say(found.remark)
     if found.threshold:
         strangers = sum(answer.stranger for answer in found.answers)
-        say(f"Rejected {count - accepted:,} of {count:,} images, {strangers:,} of no known class")
+        say(f"Rejected {count - accepted:,} of {count:,} images, {strangers:,} of them as outliers")
     if options.target_error is not None and 0 < found.threshold <= 1:
-        promise = f"at most {100 * options.target_error:g}% are wrong at 90% confidence"
-        say(f"Accepted {accepted / count:.1%}, from the threshold {found.threshold:.4f}")
-        say(f"If these pictures are like the training pictures, {promise}. This is not audited.")
+        promise = (
+            f"at most {100 * options.target_error:g}% of the accepted ones are wrong, with 90% confidence"
+        )
+        say(f"Accepted {accepted / count:.1%}, with a confidence of at least {found.threshold:.4f}")
+        say(f"If these pictures are like the training pictures, {promise}. No audit has checked this.")
     return found.refused
 
 
@@ -423,12 +425,12 @@ _MOST_EXPLAINED = 100
 
 
 @_command(
-    "Write a page that says why each image got its answer.",
+    "Write a page that says why each image got its prediction.",
     f"MODEL is a classifier. DATA has up to {_MOST_EXPLAINED} images, as predict reads them.",
     _MODEL,
     _DATA,
     _option("--out FILE.html", "the page to write, such as why.html", _output, required=True),
-    _option("--training DATA", "what fit was given, so that the page can show those pictures", _input),
+    _option("--training DATA", "the training data, so that the page can show those pictures", _input),
     _ITS_NETWORK,
     *_READING,
 )
@@ -445,7 +447,7 @@ def _explain(options: SimpleNamespace) -> Sequence[str]:
     fitted, _ = read_model(options.model, options.features)
     if not isinstance(fitted, Fitted):
         raise ValueError(
-            f"{options.model}: is no classifier. To see what it finds, run predict --marked DIR."
+            f"{options.model}: is not a classifier. To see what it finds, run predict --marked DIR."
         )
     found = training = read(options.data, request_of(fitted, options.reading, labelled=False))
     if len(found.images) > _MOST_EXPLAINED:
@@ -469,12 +471,12 @@ def _explain(options: SimpleNamespace) -> Sequence[str]:
 # %% ../nbs/app/03_cli.ipynb #88642095
 @_command(
     "Choose the images to label next, and write their sources as CSV.",
-    f"DATA is the pool: a folder of pictures, or {_FILES}.",
+    f"DATA holds the unlabelled images: a folder of pictures, or {_FILES}.",
     _DATA,
     _option("--count N", "how many to choose", _COUNT, required=True),
-    _option("--model MODEL", "fitted to the labels so far; without it, a first batch", _input),
-    _option("--features NAME", "a pretrained network for a first batch, or the model's network again"),
-    _option("--seed N", "of the clustering (default: 1)", _COUNT, default=1),
+    _option("--model MODEL", "a model fitted to the labels so far; omit it for the first batch", _input),
+    _option("--features NAME", "a pretrained network for a first batch, or the one that fit was given"),
+    _option("--seed N", "the random seed of the clustering (default: 1)", _COUNT, default=1),
     *_READING,
 )
 def _suggest(options: SimpleNamespace) -> Sequence[str]:
@@ -493,19 +495,22 @@ def _suggest(options: SimpleNamespace) -> Sequence[str]:
         guesses = model.predict(chosen.images) if model else [None] * options.count
     print(csv_bytes([["source", "guess"], *zip(chosen.sources, guesses, strict=True)]).decode(), end="")
     if model and not fitted_of(model).pool:
-        say("These are hard images: give fit the pool with --unlabelled, or its estimate is far too high.")
+        say(
+            "These images are harder than average. When you fit again, pass the rest with --unlabelled, or "
+            "the estimated error will be far too high."
+        )
     return pool.refused
 
 # %% ../nbs/app/03_cli.ipynb #f5eeaf53
 @_command(
-    "Label a folder of pictures in a page, and prove the error of the result.",
+    "Label a folder of pictures in your browser, and audit the result.",
     "DATA is a folder or archive of pictures. It is never changed.",
     _DATA,
-    _option("--out DIR", "for the labels and results; a job there goes on", _output, required=True),
+    _option("--out DIR", "the folder for labels and results; a job in it is resumed", _output, required=True),
     _FEATURES,
     _GRID,
     _BOXES,
-    _option("--port N", "to listen on (default: a free one)", int, default=0),
+    _option("--port N", "the port to listen on (default: a free one)", int, default=0),
     _option("--no-browser", "only print the address"),
 )
 def _label(options: SimpleNamespace) -> Sequence[str]:
@@ -526,7 +531,7 @@ def _label(options: SimpleNamespace) -> Sequence[str]:
     "Rerun the experiments of the two papers.",
     "Without a name, both are run.",
     Argument(["paper"], type=click.Choice(["all", "guyon", "stepwise"]), default="all", required=False),
-    _option("--out DIR", "for tables and figures (default: results)", _output, default="results"),
+    _option("--out DIR", "the folder for tables and figures (default: results)", _output, default="results"),
     _option("--data FILE", "labelled images for guyon, in any format that fit reads", _input),
     *_LABELS,
     *_READING,
@@ -556,9 +561,9 @@ def _reproduce(options: SimpleNamespace) -> Sequence[str]:
 # %% ../nbs/app/03_cli.ipynb #c9dfcf3e
 @_command(
     "Open the course in JupyterLab.",
-    "It works on copies of the pages, and never replaces one that is there.",
-    _option("--out DIR", "for your copies (default: course)", _output, default="course"),
-    _option("--port N", "to listen on (default: 8888, or the next free one)", int, default=8888),
+    "You work on copies of the notebooks. An existing copy is never overwritten.",
+    _option("--out DIR", "the folder for your copies (default: course)", _output, default="course"),
+    _option("--port N", "the port to listen on (default: 8888, or the next free one)", int, default=8888),
     _option("--no-browser", "only print the address"),
 )
 def _course(options: SimpleNamespace) -> Sequence[str]:

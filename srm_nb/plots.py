@@ -77,7 +77,7 @@ def _draw_capacity(ax: Axes, chosen: pd.DataFrame, best: pd.Series) -> None:
 def plot_path(
     model: SRMClassifier,  # A fitted classifier
 ) -> Figure:
-    "Error, criterion and capacity along the search, with the choice marked."
+    "Plot the error, the criterion and the capacity of the candidates, and mark the chosen one."
     search = fitted_of(model).search
     best = model.path_.iloc[model.best_index_]
     paths = _paths(model)
@@ -116,7 +116,7 @@ def _predictions(model: SRMClassifier, X: "ImagesLike | None", y: ArrayLike | No
     if X is None and y is None:
         if not len(fitted.held_out.rows):
             raise ValueError(
-                "No training image could be held out, since classes have only one: give a test set."
+                "No training image could be held out, since the classes have only one each. Give a test set."
             )
         return fitted.held_out
     if X is None or y is None:
@@ -138,7 +138,7 @@ def plot_confusion(
     X: "ImagesLike | None" = None,  # Test images; by default, the training images, each held out in turn
     y: ArrayLike | None = None,  # Their labels
 ) -> Figure:
-    "How often each class is taken for each other. Of more than 64 classes, the 30 most confused."
+    "Plot the confusion matrix. With more than 64 classes, only the 30 most confused are shown."
     predictions, classes = _predictions(model, X, y), model.classes_
     shown = np.arange(len(classes))
     if len(classes) > _MOST_DRAWN:
@@ -170,7 +170,7 @@ def plot_suspects(
     count: int = 12,  # The most images to show, up to 100
     names: Sequence[object] | None = None,  # A name for each image; by default, its row
 ) -> Figure:
-    "The first training images of `suspects_`."
+    "Show the training images whose labels are most likely wrong: the first rows of `suspects_`."
     fitted = fitted_of(model)
     table, images = model.suspects_.head(count), X if isinstance(X, Sequence) else np.asarray(X)
     if not 1 <= count <= 100:
@@ -194,7 +194,7 @@ def plot_suspects(
         ax.set_title(title, size=8.5, parse_math=False)
         ax.set_visible(True)
     if table.empty:
-        figure.text(0.5, 0.5, "No label is in doubt.", ha="center", va="center")
+        figure.text(0.5, 0.5, "No label looks wrong.", ha="center", va="center")
     return figure
 
 # %% ../nbs/app/01_plots.ipynb #8d87d38f
@@ -216,7 +216,7 @@ def plot_rejection(
     X: "ImagesLike | None" = None,  # Test images; by default, the training images, each held out in turn
     y: ArrayLike | None = None,  # Their labels
 ) -> Figure:
-    "The error among the images that are kept, against the share rejected as doubtful."
+    "Plot the error on the accepted images against the share that is rejected for low confidence."
     curve = rejection_curve(_predictions(model, X, y))
 
     drawn = curve.iloc[:: ceil(len(curve) / 200)]
@@ -236,14 +236,14 @@ def plot_rejection(
 def plot_forecast(
     model: SRMClassifier,  # A fitted classifier
 ) -> Figure:
-    "The error to expect from a quarter to four times the labels, with its interval."
+    "Plot the expected error, with its interval, for a quarter to four times as many labels."
     count = int(np.sum(fitted_of(model).outputs.labels >= 0))
     sizes = np.maximum(count * 2 ** np.linspace(-2, 2, 17), len(model.classes_))
     table = model.forecast(np.unique(sizes.round()))
     figure, ax = subplots(size=(6, 3.3))
     _band(ax, table["examples"], table["low"], table["high"], "interval")
     behind, ahead = table[table["examples"] <= count], table[table["examples"] >= count]
-    ax.plot(behind["examples"], behind["error"], color=BLUE, label="from parts of the training set")
+    ax.plot(behind["examples"], behind["error"], color=BLUE, label="measured on subsets")
     ax.plot(ahead["examples"], ahead["error"], "--", color=BLUE, label="forecast")
     _star(ax, count, model.error_estimate_, "now")
     name = "labelled images, in more groups" if "groups" in table else "labelled images"

@@ -51,7 +51,7 @@ def test_training_labels_never_pass_to_test_pictures(tmp_path, cell):
             read_dataset(path, tmp_path / "train.csv", split=split)
         assert pairs(read_dataset(path, tmp_path / "test.csv", split=split)) == [(1, "b")]
     (tmp_path / "test.csv").rename(tmp_path / "answers.csv")
-    with pytest.warns(UserWarning, match="fits several parts"):
+    with pytest.warns(UserWarning, match="in several splits"):
         read_dataset(tmp_path, tmp_path / "answers.csv", split="test")
 
 
@@ -76,7 +76,7 @@ def test_a_folder_beside_train_is_no_class(tmp_path, other):
 
 def test_no_label_is_no_class(tmp_path):
     write(tmp_path, "1/1.png", "2/2.png", "no_label/3.png")
-    with pytest.warns(UserWarning, match=r"3\.png: no_label is no class"):
+    with pytest.warns(UserWarning, match=r"3\.png: no_label marks unlabelled images"):
         assert read_dataset(tmp_path).labels.tolist() == [1, 2]
     assert len(read_dataset(tmp_path, label="none").images) == 3
     (tmp_path / "no_label" / "3.png").unlink()
@@ -101,7 +101,7 @@ def test_spellings_of_one_part(tmp_path):
     table = "file_name,label,split\n0.png,a,train\n1.png,b,Train\n2.png,a,test\n3.png,b,{}"
     write(tmp_path, *(f"{k}.png" for k in range(4)), metadata_dot_csv=table.format("TRAIN"))
     assert pairs(read_dataset(tmp_path, split="train")) == [(0, "a"), (1, "b"), (3, "b")]
-    with pytest.warns(UserWarning, match="alone, of .*training"):
+    with pytest.warns(UserWarning, match="read only .*, of the splits .*training"):
         read_dataset(write(tmp_path, metadata_dot_csv=table.format("training")), split="train")
 
 

@@ -93,7 +93,7 @@ def test_bad_input_leaves_the_audit_as_it_was(tmp_path):
         audit.ask(0)
     assert as_bytes(audit) == before
     (tmp_path / "notes").write_text("no audit")
-    with pytest.raises(ValueError, match="is no saved audit"):
+    with pytest.raises(ValueError, match="is not a saved audit"):
         Audit.load(tmp_path / "notes")
 
 
@@ -156,7 +156,9 @@ def test_a_second_audit_draws_afresh_and_never_what_the_model_has_learnt(digits)
     assert not set(second.ask(600)) & set(rows) and not second.covered[rows].any()
     assert "training pictures" in str(second)
     third = Audit(refit, pile, earlier=first)
-    assert third.checked[rows].all() and third.draws.risk + first.draws.risk < 0.05 and "try 2" in str(third)
+    assert (
+        third.checked[rows].all() and third.draws.risk + first.draws.risk < 0.05 and "attempt 2" in str(third)
+    )
     with pytest.raises(ValueError, match="same pictures"):
         Audit(refit, pile[::-1], earlier=first)
 

@@ -121,7 +121,7 @@ def test_a_target_error_warns_of_a_class_that_the_model_cannot_see(tmp_path, cap
 def test_a_target_error_warns_of_another_mix_in_a_dask_array_too(of_digits):
     usual, mostly_eights = 255 * DIGITS[1::10], 255 * DIGITS[np.r_[1:2000:20, 1601:1800:2]]
     for batch in mostly_eights, da.from_array(mostly_eights, 100):
-        assert "are read as 8" in said(of_digits.accept, batch, 0.2)
+        assert "are predicted as 8" in said(of_digits.accept, batch, 0.2)
     assert not said(of_digits.accept, usual, 0.2)
 
 

@@ -44,12 +44,11 @@ def test_fit_names_groups_classes_and_suspects(job, capsys, tmp_path):
     assert model.class_weight == "balanced" and model.group_report_["examples"].tolist() == [20] * 10
     first = pd.read_csv(job / "suspects.csv", dtype=str).iloc[0]
     assert first[:3].tolist() == [str(job / "train/=1+1/writer2/8.png"), "'=1+1", "0"]
-    assert all(
-        text in page for text in ["<td>writer7</td><td>20</td>", "Known groups", "Always guessing", "Recall"]
-    )
+    assert all(text in page for text in ["<td>writer7</td><td>20</td>", "Known groups", "Baseline", "Recall"])
     _, out, _ = run(capsys, "fit", job / "train", "--out", tmp_path / "model.npz")
     assert (
-        "Classes:         0, 2, 3, =1+1\n" in out and "Always guessing: 74.5% error, by answering =1+1" in out
+        "Classes:         0, 2, 3, =1+1\n" in out
+        and "Baseline:        74.5% error, from always predicting =1+1" in out
     )
 
 
@@ -95,7 +94,7 @@ def test_the_report_stays_short_with_many_classes(each):
     X, y = np.random.default_rng(0).normal(size=(300 * each, 4, 4)), np.arange(300 * each) // each
     page = report(SRMClassifier(local=False, beta=0, order=2).fit(X, y), X, list(map(str, y)), "many")
     assert "76, and 223 more" in page and len(page) < 600_000 and "nan%" not in page
-    assert ("none can be estimated" if each == 1 else "The next 285") in page
+    assert ("cannot be estimated" if each == 1 else "The next 285") in page
 
 
 def test_single_pictures_are_judged_as_one_batch(job, digits, capsys, tmp_path):

@@ -107,7 +107,7 @@ def test_the_page_finds_training_pictures_by_their_content(tmp_path, monkeypatch
     command = ["explain", "model.npz", "new.png", "--training", str(tmp_path / "scans"), "--out"]
     assert main([*command, "why.html"]) == main([*command, "why.html"]) == 0
     page = Path("why.html").read_text("utf-8")
-    assert re.search(r"For the answer.*?<figcaption>(.*?)<", page, re.S)[1].endswith(
+    assert re.search(r"For the prediction.*?<figcaption>(.*?)<", page, re.S)[1].endswith(
         "“&amp;1” scans/&amp;0/moved.png"
     )
     assert "holds only 23 of the 24" in page and str(tmp_path) not in page

@@ -124,7 +124,7 @@ def test_a_background_that_tells_the_class_is_named_and_ignored(digits):
     papers = np.array([[240, 240, 240], [240, 228, 200]])[:, None, None, None]
     white, cream = papers * rng.uniform(0.9, 1, (100, 1, 1, 1)) * (1 - 0.8 * ink[..., None])
     leaking, swapped = (np.where(labels[:, None, None, None] == k, white, cream) for k in (0, 1))
-    with pytest.warns(UserWarning, match="background alone.*only the shapes of the marks"):
+    with pytest.warns(UserWarning, match="background alone.*only the shapes of the ink"):
         model = SRMClassifier().fit(leaking[::2], labels[::2])
     assert model.score(swapped[1::2], labels[1::2]) > 0.9
 

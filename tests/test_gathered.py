@@ -60,7 +60,7 @@ def test_frames_of_a_turning_object_are_held_out_together(padded):
 
 def test_copies_of_one_image_a_class_get_a_warning(padded):
     X, y = (part[::200] for part in padded)
-    with pytest.warns(UserWarning, match="too hopeful"):
+    with pytest.warns(UserWarning, match="optimistic"):
         SRMClassifier().fit(np.r_[X, list(map(as_jpeg, X))], np.r_[y, y])
     with pytest.raises(ValueError, match="near copies"):
         certify(np.r_[X, list(map(as_jpeg, X))], np.r_[y, y])
@@ -70,7 +70,7 @@ def test_copies_in_a_set_too_large_to_link_get_a_warning(monkeypatch):
     monkeypatch.setattr(BUDGET, "checked_for_copies", 200)
     rng = np.random.default_rng(0)
     X = np.tile(rng.normal(size=(200, 30)), (2, 1)) + rng.normal(0, 0.01, (400, 30))
-    with pytest.warns(UserWarning, match="too hopeful"):
+    with pytest.warns(UserWarning, match="optimistic"):
         SRMClassifier(order=1).fit(X, np.arange(400) % 2)
 
 
@@ -141,7 +141,7 @@ def test_a_format_1_model_says_what_needs_a_new_fit():
     assert model.class_report_["examples"].tolist() == [8] * 3 and model.baseline_error_ == pytest.approx(
         2 / 3
     )
-    with pytest.raises(ValueError, match="fit it again"):
+    with pytest.raises(ValueError, match="Fit it again"):
         model.familiarity(probe_images())
-    with pytest.warns(UserWarning, match="fit it again"):
+    with pytest.warns(UserWarning, match="Fit it again"):
         assert model.accept(probe_images(), 0.2).any()

@@ -92,7 +92,7 @@ def on_paper(ink, tints, rng):
 
 def test_marks_are_read_alike_on_any_paper(digits):
     rng, ink, labels = np.random.default_rng(0), np.pad(digits[0], ((0, 0), (2, 2), (2, 2))), digits[1]
-    with pytest.warns(UserWarning, match="background alone.*only the shapes of the marks"):
+    with pytest.warns(UserWarning, match="background alone.*only the shapes of the ink"):
         model = SRMClassifier().fit(on_paper(ink[::40], labels[::40], rng), labels[::40])
     error = 1 - model.score(on_paper(ink[1::10], rng.integers(10, size=200), rng), labels[1::10])
     plain = SRMClassifier().fit(ink[::40], labels[::40])
@@ -104,5 +104,5 @@ def test_marks_are_read_alike_on_any_paper(digits):
 def test_graded_backgrounds_behind_objects_get_a_warning():
     rng, labels = np.random.default_rng(0), np.arange(60) % 6
     discs = np.hypot(*np.indices((20, 20)) - 9.5) < rng.uniform(5, 8, (60, 1, 1))
-    with pytest.warns(UserWarning, match="background alone.*estimate does not hold"):
+    with pytest.warns(UserWarning, match="background alone.*too optimistic"):
         SRMClassifier().fit(on_paper(discs * rng.uniform(0.6, 1, discs.shape), labels, rng), labels)

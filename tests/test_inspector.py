@@ -128,7 +128,7 @@ def test_bad_input_is_named(inspector):
 @pytest.mark.filterwarnings("ignore:The best")
 def test_a_classifier_that_misses_a_few_defects_points_here():
     with pytest.warns(
-        UserWarning, match="Of the 3 pictures outside the commonest class, 3 are missed.*Inspector"
+        UserWarning, match="Of the 3 pictures outside the commonest class, 3 are misclassified.*Inspector"
     ):
         SRMClassifier(views="pixels").fit(plates(40), [0] * 37 + [1] * 3)
 
@@ -164,7 +164,7 @@ def test_from_a_folder_to_a_list_of_rejects(tmp_path, monkeypatch, capsys):
         ("fit parts --one-class --balanced --out m.npz", "--balanced is for a classifier"),
         ("predict model.npz parts --top 2", "are for a classifier"),
         ("predict model.npz parts --marked parts/marked", "would be read again"),
-        ("explain model.npz parts --out why.html", "is no classifier"),
+        ("explain model.npz parts --out why.html", "is not a classifier"),
     ]:
         code, out, err = run(capsys, *command.split())
         assert code == 1 and cause in err and not out

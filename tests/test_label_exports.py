@@ -36,7 +36,7 @@ def save_digits(folder, digits, name):
 def test_every_pair_of_spellings_is_named(tmp_path):
     TABLE.assign(label=["bag", "Bag", "bag ", "coat", "coat", "Coat"] * 2).to_csv(tmp_path / "a.csv")
     _, said = read_aloud(write(tmp_path, *FILES), tmp_path / "a.csv")
-    assert re.findall(r"'(\w+)' is a class of its own. Is '(\w+)'", said) == [
+    assert re.findall(r"'(\w+)' is read as a separate class. Is '(\w+)'", said) == [
         ("Bag", "bag"),
         ("Coat", "coat"),
     ]

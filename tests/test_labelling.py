@@ -45,7 +45,7 @@ def test_the_loop_beats_random_labels_and_knows_its_error(tmp_path):
         for fitted in [model, *(pixels().fit(POOL[rows], TRUTH[rows]) for rows in draws)]:
             suggest(POOL, 5, fitted)
     assert not any("harder" in str(each.message) for each in said)
-    with pytest.raises(ValueError, match="no random draw"):
+    with pytest.raises(ValueError, match="not a random sample"):
         model.forecast(140)
     save_model(model, tmp_path / "model.npz")
     loaded = load_model(tmp_path / "model.npz")
@@ -207,7 +207,9 @@ def test_from_an_unlabelled_folder_to_a_sorted_one(mixed, tmp_path, monkeypatch,
     second = pd.read_csv(io.StringIO(run("suggest pool --count 10 --model model.npz")))
     assert len({*first.source, *second.source}) == 40
     label(second.source)
-    assert "210 learnt from" in run("fit labelled --unlabelled pool --out model.npz --report report.html")
+    assert "210 used in training" in run(
+        "fit labelled --unlabelled pool --out model.npz --report report.html"
+    )
     assert "There is no forecast" in (tmp_path / "report.html").read_text()
     run("predict model.npz pool --sort-into sorted")
     assert (

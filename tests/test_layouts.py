@@ -352,9 +352,9 @@ def test_slips_among_labels_and_parts_are_said_aloud(tmp_path):
     PIXELS.assign(label=[1, 1, 1, 2, 2, "#DIV/0!"], split=["train"] * 5 + ["trian"]).to_csv(
         tmp_path / "a.csv"
     )
-    with pytest.warns(UserWarning, match="'#DIV/0!' is a class of its own"):
+    with pytest.warns(UserWarning, match="'#DIV/0!' is a class with one image"):
         read_dataset(tmp_path / "a.csv")
-    with pytest.warns(UserWarning, match=r"Skipped .*a\.csv:7: 'trian' is a part of its own"):
+    with pytest.warns(UserWarning, match=r"Skipped .*a\.csv:7: 'trian' is a separate split"):
         assert len(read_dataset(tmp_path / "a.csv", split="train").images) == 5
 
 
@@ -366,7 +366,7 @@ def test_blank_labels_in_another_part_leave_whole_numbers_integers(tmp_path):
 
 def test_a_picture_that_no_part_lists_is_named(tmp_path):
     KEYED[1:].assign(split=["test"] + ["train"] * 4).to_csv(tmp_path / "a.csv")
-    with pytest.warns(UserWarning, match=r"5\.png: in no part"):
+    with pytest.warns(UserWarning, match=r"5\.png: not in any split"):
         data = read_dataset(write(tmp_path, sorted(KEYED.file)), tmp_path / "a.csv", split="train")
     assert data.labels.tolist() == LABELS[:4]
 

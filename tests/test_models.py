@@ -56,7 +56,7 @@ def test_format_1_opens_whole():
         for name in (name for name in stored if name.startswith("path.") and name != "path.normalise"):
             np.testing.assert_array_equal(model.path_[name.removeprefix("path.")], stored[name])
     assert model.get_params() == SRMClassifier(views=[UPRIGHT_UNITS]).get_params()
-    with pytest.raises(ValueError, match="fit it again"):
+    with pytest.raises(ValueError, match="Fit it again"):
         model.familiarity(probe_images())
 
 

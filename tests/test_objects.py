@@ -60,7 +60,7 @@ def test_things_that_touch_are_counted_and_nothing_is_found_in_nothing(model, tm
     assert pd.read_csv(counts)["total"].tolist() == [8, 5, 0] and len(list(marked.iterdir())) == 3
     assert pd.read_csv(counts)["disc"].sum() == sum(truth["label"] == "disc")
     (new / "broken.png").unlink()
-    assert "13 found with their class, 0 missed, 0 false" in run(capsys, "evaluate", model, new)[1]
+    assert "13 found and classified correctly, 0 missed, 0 false" in run(capsys, "evaluate", model, new)[1]
     (tmp_path / "found.csv").write_text(out)  # What predict writes is a table of boxes
     assert "0 missed, 0 false" in run(capsys, "evaluate", model, new, "--labels", tmp_path / "found.csv")[1]
     assert "not overwritten" in run(capsys, "predict", model, new, "--counts", tmp_path / "found.csv")[2]
@@ -74,7 +74,7 @@ def test_a_finder_takes_any_picture_within_its_limits(model, monkeypatch):
     with pytest.raises(ValueError, match="Image 0: has 9,000,000 pixels"):
         finder.predict([np.zeros((3000, 3000), np.uint8)])
     monkeypatch.setattr(BUDGET, "proposals", 10)
-    with pytest.raises(ValueError, match="over 10 places"):
+    with pytest.raises(ValueError, match="over 10 candidate boxes"):
         finder.predict([picture])
 
 

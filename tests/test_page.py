@@ -233,7 +233,7 @@ def test_an_enlarged_picture_is_explained_without_its_own_label(folder, tmp_path
         act(page, "tell", rows=rows, labels=[NAMES[TRUTH[row]] for row in rows])
         text = request(page, f"why/{rows[1]}")[1].decode()
         shown = {int(number) for number in re.findall(r"” (\d+)\.png</figcaption>", text)}
-        assert "Without its own label" in text and "<b>" not in text and "Reasons for 8.png" in text
+        assert "Predicted without its own label" in text and "<b>" not in text and "Reasons for 8.png" in text
         assert len(shown) == 10 and shown <= set(range(0, 200, 8)) - {8}
 
 
@@ -288,7 +288,7 @@ def test_clear_refusals(folder, tmp_path, capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "is in use" in refusal(folder, "--out", tmp_path / "job", "--port", taken.getsockname()[1])
     assert "holds no pictures" in refusal(empty, "--out", tmp_path / "job")
-    assert "never changed" in refusal(folder, "--out", folder / "job")
+    assert "must not be changed" in refusal(folder, "--out", folder / "job")
     (empty / "results.csv").write_text("mine")
     assert "not overwritten" in refusal(folder, "--out", empty)
     with pytest.raises(ValueError, match="over the limit of 100,000"):

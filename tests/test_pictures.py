@@ -53,17 +53,17 @@ def test_layouts_of_folders(tmp_path):
     (tmp_path / "set/train/unzipped/b/up").symlink_to("..")
     assert read_grey(tmp_path / "set/train")[1].tolist() == ["a", "b"]
     assert read_grey(tmp_path / "set/test/a")[1] is None
-    with pytest.warns(UserWarning, match="read train alone, of test, train"):
+    with pytest.warns(UserWarning, match="read only train, of the splits test, train"):
         assert read_grey(tmp_path / "set")[1].tolist() == ["a", "b"]
 
 
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("a/2.psd", "not named as"),
+        ("a/2.psd", "the suffix is not"),
         ("loose.png", "not in the subfolder"),
         ("c/", "no pictures"),
-        ("a/.b.png", "is hidden"),
+        ("a/.b.png", "hidden, since"),
     ],
 )
 def test_nothing_is_skipped_silently(tmp_path, name, message):

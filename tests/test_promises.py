@@ -24,7 +24,7 @@ def test_a_promise_is_conditional_and_a_persons_label_is_kept(digits, tmp_path, 
     _, out, err = run(capsys, "predict", model, tmp_path / "train.npz", "--target-error=0.001")
     assert table(out)["prediction"].astype(int).tolist() == labels.tolist()
     _, _, err = run(capsys, "predict", model, tmp_path / "eights.npz", "--target-error=0.05")
-    assert "are read as 8" in err and "If these pictures are like the training pictures" in err
+    assert "are predicted as 8" in err and "If these pictures are like the training pictures" in err
     with pytest.warns(UserWarning, match="have a confidence under"):
         load_model(model).accept(
             digits[0][1::10] + np.random.default_rng(0).normal(0, 0.3, (200, 16, 16)), 0.05
@@ -40,7 +40,7 @@ def test_accept_is_useful_after_suggested_labels_and_guessing_is_for_the_pool(di
     accepted = model.fit(pool[rows], truth[rows], unlabelled=pool).accept(pool, 0.05)
     assert accepted.mean() > 0.7 and np.mean((model.predict(pool) != truth)[accepted]) < 0.05
     assert model.baseline_error_ == pytest.approx(np.mean(np.delete(truth, rows) != 0), abs=0.03)
-    assert "by answering 0" in summary(model)["Always guessing"]
+    assert "from always predicting 0" in summary(model)["Baseline"]
 
 
 def test_blanks_and_speckle_are_neither_learnt_nor_accepted(digits):

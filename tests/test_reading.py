@@ -182,7 +182,7 @@ def test_any_label_survives_a_table(tmp_path_factory, labels, separator, index):
     path = tmp_path_factory.mktemp("table") / "data.csv"
     TABLE.assign(label=written).to_csv(path, sep=separator, index=index)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* is a class of its own. Is ")  # As of "0." beside "0"
+        warnings.filterwarnings("ignore", ".* is read as a separate class. Is ")  # As of "0." beside "0"
         check(read_grey(path), written)
 
 

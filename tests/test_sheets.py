@@ -156,7 +156,7 @@ def test_from_sheets_to_tables_with_one_refused(sheets, tmp_path, capsys):
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["good.answers.png", "good.csv"]
     assert np.mean(np.loadtxt(tmp_path / "out" / "good.csv", delimiter=",") == truth) > 0.9
     assert (
-        "would pass for labels"
+        "mistaken for labels"
         in run(capsys, "predict", model, good, "--grid", "6x8", "--tables", good.parent)[2]
     )
     assert "--grid" in run(capsys, "predict", model, good)[2]

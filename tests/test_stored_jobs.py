@@ -47,7 +47,7 @@ def test_a_job_of_format_1_opens_whole_and_again(name, tmp_path):
             assert_as_it_was(pile.audit, expected)
             assert (out / "model.npz").read_bytes() == model and (out / "report.html").exists()
     (tmp_path / "299.png").rename(folder / "299.png")
-    with pytest.warns(UserWarning, match="1 labels taken in|audit has ended"):
+    with pytest.warns(UserWarning, match="1 labels imported|audit has ended"):
         assert Job(folder, out).pile.guesses([299]).tolist() == ["é"]
     assert pd.read_csv(out / "labels.csv").file.iloc[-1] == "299.png"
 

@@ -122,7 +122,7 @@ def test_size_dots_and_colour_tell_classes_apart(make, tmp_path, capsys):
     train, test = (write(tmp_path / part, *make(rng)) for part in ("known", "new"))
     assert main(["fit", str(train), "--out", file, "--report", str(tmp_path / "report.html")]) == 0
     assert main(["evaluate", file, str(test)]) == 0
-    assert "Misread:          0 of" in capsys.readouterr().out
+    assert "Misclassified:    0 of" in capsys.readouterr().out
     known, new = read_dataset(train), read_dataset(test)
     model = SRMClassifier().fit(known.images, known.labels)
     np.testing.assert_allclose(model.predict_proba(new.images), load_model(file).predict_proba(new.images))
@@ -141,7 +141,7 @@ def test_plain_resizing_on_request(tmp_path, capsys):
     assert main(["evaluate", file, str(folder)]) == 0
     assert (
         "resized, 32x20 pixels" in (printed := capsys.readouterr().out)
-        and "Misread:          0 of" in printed
+        and "Misclassified:    0 of" in printed
     )
 
 
@@ -151,7 +151,7 @@ def test_colour_in_dask_and_a_warning_without_it():
     np.testing.assert_allclose(
         SRMClassifier().fit(lazy, y).predict_proba(lazy), model.predict_proba(X), atol=1e-6
     )
-    with pytest.warns(UserWarning, match="grey, and this model reads colour"):
+    with pytest.warns(UserWarning, match="grey, and this model uses colour"):
         model.predict(X.mean(axis=3))
 
 

@@ -79,14 +79,15 @@ def _table_paths(folder: Path, sheets: Mapping[str, "Page"]) -> dict[str, Path]:
     endings = [f".page{page.number}.csv" if page.number else ".csv" for page in sheets.values()]
     tables = [folder / p.relative_to(common).with_suffix(end) for p, end in zip(whole, endings, strict=True)]
     if len({str(table).casefold() for table in tables}) < len(tables):
-        raise ValueError(f"{folder}: two sheets have one name, and their tables would too. Rename one.")
+        raise ValueError(f"{folder}: two sheets have the same name, so their tables would clash. Rename one.")
     for table, path in zip(tables, whole, strict=True):
         if table.parent.resolve() == path.parent.resolve():
             raise ValueError(
-                f"{folder}: holds the sheets, whose tables would pass for labels. Name another folder."
+                f"{folder}: holds the sheets, so the tables would be mistaken for labels. Name another "
+                "folder."
             )
         if table.exists() and not _picture_of(table).exists():
-            raise FileExistsError(f"{table}: exists and is no earlier table, so it is not overwritten.")
+            raise FileExistsError(f"{table}: exists and was not written by srm-nb, so it is not overwritten.")
     return dict(zip(sheets, tables, strict=True))
 
 # %% ../../nbs/app/05_answers.ipynb #995a6f9a
@@ -203,7 +204,7 @@ def _check_apart(folder: Path, inputs: Iterable[Path]) -> None:
     for path in inputs:
         if folder.resolve().is_relative_to(path.resolve()):
             advice = "Name another folder."
-            raise ValueError(f"{folder}: lies in {path}, where the copies would be read again. {advice}")
+            raise ValueError(f"{folder}: is inside {path}, where the copies would be read again. {advice}")
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder}: is a file. Name a folder.")
 
@@ -217,7 +218,7 @@ def _check_sortable(folder: Path, inputs: Iterable[Path], places: Mapping[Path, 
             copies[_hash(path.read_bytes())].append(path)
     for source, place in places.items():
         if not source.is_file():
-            raise ValueError(f"{source}: is no picture file of its own, so --sort-into cannot copy it.")
+            raise ValueError(f"{source}: is not a picture file, so --sort-into cannot copy it.")
         for copy in copies[_hash(source.read_bytes())]:
             if not copy.is_relative_to(place):
                 raise ValueError(
@@ -227,7 +228,7 @@ def _check_sortable(folder: Path, inputs: Iterable[Path], places: Mapping[Path, 
 # %% ../../nbs/app/05_answers.ipynb #79a4a272
 @dataclass
 class FileAnswers:
-    "What a model says of some files."
+    "A model's predictions for some files."
 
     inputs: list[Path]
     classes: np.ndarray
@@ -240,7 +241,7 @@ class FileAnswers:
     remark: str = ""  # A line for the person
 
     def csv(self) -> str:
-        "A row for each picture."
+        "The predictions as CSV text, with a row for each picture."
         rows: list[list[object]] = [["source", "prediction", self.measure]]
         for rank in range(2, len(self.answers[0].classes) + 1):
             rows[0] += [f"prediction_{rank}", f"confidence_{rank}"]
@@ -257,9 +258,9 @@ class FileAnswers:
         return {name: [by_source[name + place] for place in own] for name, own in places.items()}
 
     def counts(self) -> str:
-        "A row for each picture, with the number of its regions in all and in each class."
+        "CSV text with a row for each picture: the number of its objects or cells, in all and by class."
         if not self.pages:
-            raise ValueError("Only a finder, --grid or --boxes gives a picture several things to count.")
+            raise ValueError("There is nothing to count. Counting needs a finder, --grid or --boxes.")
         rows = [["source", "total", *self.classes.tolist()]]
         for name, own in self._by_page().items():
             decided = Counter(answer.classes[0] for answer in own if answer.decided)
@@ -279,13 +280,15 @@ class FileAnswers:
             copy_into(place, source.name, source.read_bytes())
 
     def write_marked(self, folder: str | os.PathLike[str]) -> int:
-        "Write the pictures on which the model has marked something. Returns how many."
+        "Save the pictures with their boxes or defect maps drawn on them. Returns how many were saved."
         folder = Path(folder).expanduser()
         marks = self.marks
         if marks is None and self.pages:
             marks = {name: partial(_drawing, self.pages[name], own) for name, own in self._by_page().items()}
         if marks is None:
-            raise ValueError("A classifier marks nothing. For its maps, run srm-nb explain.")
+            raise ValueError(
+                "A classifier has no boxes or defects to draw. For its maps, run srm-nb explain."
+            )
         _check_apart(folder, self.inputs)
         for source, draw in marks.items():
             copy_into(folder, f"{_safe(Path(source).name.removesuffix('.png'))}.png", draw())
@@ -294,18 +297,18 @@ class FileAnswers:
     def write_tables(self, folder: str | os.PathLike[str]) -> int:
         "Write each sheet as a CSV and a picture. Returns how many were written."
         if not any(page.regions and page.regions.grid for page in self.pages.values()):
-            raise ValueError("There is a table for each sheet, so the pictures must be read with grid=.")
+            raise ValueError("Tables are written only for sheets, so the pictures must be read with grid=.")
         return _write_tables(Path(folder).expanduser(), self.pages, self._by_page())
 
 
 @dataclass
 class FoundAnswers(FileAnswers):
-    "What a finder says. Each object is a region of its page."
+    "A finder's predictions. Each object is a region of its page."
 
     rows: list[tuple[str, Row]] = field(default_factory=list)  # Each with its source
 
     def csv(self) -> str:
-        "A row for each object, or for each text."
+        "CSV text with a row for each object, or for each text."
         table: list[Sequence[object]] = [["source", *EDGES, "prediction", "confidence"]]
         for source, (edges, prediction, confidence) in self.rows:
             written = [f"{edge:.0f}".replace("nan", "") for edge in edges]

@@ -78,7 +78,7 @@ def _warn_of_sheets(preparation: Preparation, images: Images) -> None:
     if preparation.framing and set(preparation.parts) <= {"whole", "colour", "size"}:
         largest = max(range(len(images)), key=lambda k: prod(images.rows[k].shape[:2]))
         if has_many_marks(grey_picture(images[largest])):
-            message = "has many separate marks, but gets one answer. For a sheet of cells, give --grid RxC."
+            message = "seems to hold many characters, but gets one prediction. For a sheet, give --grid RxC."
             warn(f"{images.name(largest)}: {message}")
 
 
@@ -100,11 +100,14 @@ def read(
         if page.turns:
             say(f"Turned {name} upright, by {min(90 * page.turns, 360 - 90 * page.turns)} degrees")
     if found.parts is not None and (request.purpose or request.split):
-        say(f"Reading {', '.join(sorted(set(found.parts) - {''}))} of {path}; --split chooses the part")
+        say(
+            f"Reading {', '.join(sorted(set(found.parts) - {''}))} of {path}; use --split to read another "
+            "split"
+        )
     if found.labels is not None or not (request.labelled and needs_labels):
         return found
     if request.grid:
-        advice = "Give each sheet a CSV of its name and shape, or one for all with --labels."
+        advice = "Put a CSV of labels beside each sheet, with the same name, or give --labels FILE."
     else:
         advice = (
             "Put each class in a subfolder, or give --labels FILE or --label first|last|NAME. "
@@ -126,7 +129,9 @@ def read_training(
     if request.plain:
         images = replace(images, rows=images.rows.reshape(len(images), -1))
     elif images.ndim == 2 and not crop:
-        warn("The rows are not square, so they count as plain features. For images, give --image-shape.")
+        warn(
+            "The rows are not square, so they are treated as plain features. For images, give --image-shape."
+        )
     return replace(found, images=images)
 
 
@@ -235,13 +240,13 @@ def predict_files(
     model: PathLike,  # A file that `save_model` or `srm-nb fit` wrote
     data: PathLike | Sequence[PathLike],  # One or more pictures, folders, archives or data files
     *,
-    reject: float = 0.0,  # Leave a picture undecided below this confidence, or if it is of no known class
-    target_error: float | None = None,  # The same, for this error among pictures like those in training
+    reject: float = 0.0,  # Reject pictures below this confidence, and out-of-distribution ones
+    target_error: float | None = None,  # Choose `reject` for this error, on pictures like the training set
     top: int = 1,  # How many classes to give for each picture
-    features: Features | None = None,  # As `load_model` takes them
+    features: Features | None = None,  # The model's network or function, as for `load_model`
     **options: object,
 ) -> FileAnswers:
-    "What `srm-nb predict` finds. The `options` are those of `read_dataset`."
+    "Predict for files, as `srm-nb predict` does. The `options` are those of `read_dataset`."
     paths = [Path(path).expanduser() for path in ([data] if isinstance(data, str | os.PathLike) else data)]
     if not paths:
         raise ValueError("data names no file or folder.")
@@ -255,13 +260,13 @@ def predict_files(
 # %% ../../nbs/app/04_inputs.ipynb #311d8054
 def error_in_words(error: float, interval: tuple[float, float]) -> str:
     if np.isnan(error):
-        return "none can be estimated, since most classes have only one example or group"
+        return "cannot be estimated, since most classes have only one example or group"
     return f"{error:.1%} (95% interval {interval[0]:.1%} to {interval[1]:.1%})"
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    "A model's mistakes on labelled files."
+    "A classifier's errors on labelled files."
 
     count: int
     mistakes: Counter[tuple[str, str]]  # By the label and the prediction
@@ -272,12 +277,12 @@ class Evaluation:
 
     def __str__(self) -> str:
         lines = [
-            f"Misread:          {self.mistakes.total():,} of {self.count:,} images",
+            f"Misclassified:    {self.mistakes.total():,} of {self.count:,} images",
             f"Error:            {error_in_words(self.error, self.interval)}",
             f"Estimated at fit: {error_in_words(*self.estimate)}",
         ]
         for (label, guess), count in self.mistakes.most_common(5):
-            lines.append(printable(f"  {label} read as {guess}: {count:,}"))
+            lines.append(printable(f"  {label} predicted as {guess}: {count:,}"))
         return "\n".join(lines)
 
 # %% ../../nbs/app/04_inputs.ipynb #00adfb6d
@@ -286,7 +291,7 @@ def _as_text(labels: Iterable[object]) -> list[str]:
 
 
 class Evaluated(Protocol):
-    "What any kind of model is measured to do. Its text is what the command prints."
+    "The result of evaluating any kind of model. Its `str` is what the command prints."
 
     @property
     def refused(self) -> tuple[str, ...]: ...
@@ -294,13 +299,13 @@ class Evaluated(Protocol):
 
 def evaluate_files(
     model: PathLike,  # A file that `save_model` or `srm-nb fit` wrote
-    data: PathLike,  # Labelled images. Of several parts, the test part is taken
+    data: PathLike,  # Labelled images. If they have several splits, the test split is read
     *,
-    features: Features | None = None,  # As `load_model` takes them
+    features: Features | None = None,  # The model's network or function, as for `load_model`
     good: str | None = None,  # For an inspector: the class of the good pictures
     **options: object,
 ) -> Evaluated:
-    "What `srm-nb evaluate` finds. The `options` are those of `read_dataset`."
+    "Measure a model's error, as `srm-nb evaluate` does. The `options` are those of `read_dataset`."
     fitted, _ = read_model(Path(model).expanduser(), features)
     return evaluation_of(fitted, Path(data).expanduser(), good, {**options, "purpose": "test"})
 
@@ -353,7 +358,7 @@ def _inspected(model: Inspection, paths: list[Path], choices: Choices, options: 
             result.answers.append(Answer(source, [FLAGGED if score > 1 else GOOD], [score]))
             if score > 1:
                 marks[source] = partial(with_map, found.images, row, maps[row])
-    expected = f"{100 * model.false_alarms:g}% of good ones may be"
+    expected = f"up to {100 * model.false_alarms:g}% of good ones are expected to be flagged"
     result.remark = f"Flagged {len(marks):,} of {len(result.answers):,} pictures; {expected}"
     return result
 
@@ -367,7 +372,7 @@ def are_defective(found: Dataset[Images], good: str | None, path: Path) -> np.nd
     names = np.unique(labels).tolist()
     if good is None and len(names) == 1:
         if names[0].casefold() not in _GOOD_NAMES:
-            say(f"All {len(labels):,} pictures of {path} count as good")
+            say(f"All {len(labels):,} pictures of {path} are taken to be good")
         return np.zeros(len(labels), bool)
     usual = [name for name in names if name.casefold() in _GOOD_NAMES]
     chosen = usual if good is None else _as_text(as_labels(np.array([good])))
@@ -461,7 +466,7 @@ def read_marked(path: Path, options: Options) -> tuple[Dataset[Images], list[Mar
         if isinstance(marked, Marked):
             truths.append(Marked(*(part[marked.labels != ""] for part in marked)))
             if "" in marked.labels:
-                faults[f"a box in {page.name}"] = "has no class."
+                faults[f"a box in {page.name}"] = "has no label."
     refused = refuse(faults)
     if bool(truths) == bool(texts):
         raise ValueError(f"{path}: needs either boxes or texts, for pictures that can be read.")
@@ -480,9 +485,12 @@ def _decoded(page: "Page", white: float | None) -> np.ndarray:
 def score_in_words(score: Score, of_texts: bool) -> dict[str, str]:
     error = error_in_words(score.error, score.interval)
     if of_texts:
-        return {"texts": f"{score.right:,} read exactly, {score.missed:,} not", "error": error}
-    counts = f"{score.right:,} found with their class, {score.missed:,} missed, {score.false:,} false boxes"
-    return {"objects": counts, "error": f"{error}, which is F1 {1 - score.error:.3f}"}
+        return {"texts": f"{score.right:,} read exactly, {score.missed:,} misread", "error": error}
+    counts = (
+        f"{score.right:,} found and classified correctly, {score.missed:,} missed, {score.false:,} false "
+        "boxes"
+    )
+    return {"objects": counts, "error": f"{error}, so F1 is {1 - score.error:.3f}"}
 
 
 @dataclass(frozen=True)
@@ -510,7 +518,10 @@ def _finds(model: Finding, data: Path, good: str | None, options: Options) -> Fi
     (read, truths, texts), found = read_marked(data, options), []
     model = replace(model, classes=np.array(_as_text(model.classes)))
     if unknown := sorted({label for truth in truths for label in truth.labels.tolist()} - set(model.classes)):
-        warn(f"{data}: the model has no class {', '.join(map(repr, unknown[:5]))}; those count as missed.")
+        warn(
+            f"{data}: the model has no class {', '.join(map(repr, unknown[:5]))}; such objects count as "
+            "missed."
+        )
     for name, picture in zip(read.sources, progress(read.images, "Finding"), strict=True):
         with naming(name):
             found.append(model(picture))

@@ -59,7 +59,7 @@ def check_class(name: object) -> None:
     if not isinstance(name, str) or not 0 < len(name) <= 100 or name != printable(name).strip():
         raise ValueError("A class needs a name of 1 to 100 characters on one line.")
     if _means_no_class(name) or is_picture(name) or one_label(name, spreadsheet_cell(name)) != name:
-        raise ValueError(f"{name!r} means something else in a file of labels. Choose another name.")
+        raise ValueError(f"{name!r} has a special meaning in labels.csv. Choose another name.")
 
 
 def _read(path: Path, known: Collection[str]) -> tuple[dict[str, Label], Notes]:
@@ -347,9 +347,7 @@ class State:
             raise ValueError(f"{out / 'labels.csv'}: names none of the pictures in {folder}.")
         absent = len(answers.said.labels.keys() - set(answers.keys)) + len(self.labels_file.waiting)
         if absent:
-            warn(
-                f"{absent:,} labelled pictures are missing or were replaced. Their labels wait in state.json."
-            )
+            warn(f"{absent:,} labelled pictures are missing or were replaced. state.json keeps their labels.")
         return answers
 
 # %% ../../nbs/app/06_job.ipynb #196d2577
@@ -402,7 +400,9 @@ def _stored_state(path: Path) -> State | _Format1:
             )
             return State(**stored)
     except (ValueError, KeyError, TypeError) as error:
-        raise ValueError(f"{path}: is damaged. Copy labels.csv to a new folder, and go on there.") from error
+        raise ValueError(
+            f"{path}: is damaged. Copy labels.csv to a new folder, and continue there."
+        ) from error
     raise ValueError(f"{path}: is from a newer release. Upgrade srm-nb.")
 
 # %% ../../nbs/app/06_job.ipynb #601fc66a
@@ -411,7 +411,7 @@ def check_place(folder: Path, out: Path) -> None:
     if not folder.exists():
         raise FileNotFoundError(f"{folder}: does not exist.")
     if out.resolve().is_relative_to(folder.resolve()):
-        raise ValueError(f"{out}: lies in {folder}, which is never changed. Name another folder.")
+        raise ValueError(f"{out}: is inside {folder}, which must not be changed. Name another folder.")
     if any(folder.resolve().is_relative_to(each.resolve()) for each in out.glob(f"{SORTED}*")):
         raise ValueError(f"{folder}: is a result of the job in {out}. Name another folder for the new job.")
     taken = [each for name in (*RESULTS, SORTED, f"{SORTED} (*)") for each in out.glob(name)]
@@ -422,7 +422,7 @@ def check_place(folder: Path, out: Path) -> None:
 def _own_network(name: str | None, out: Path) -> str | None:
     if name and not is_own_name(name):
         raise ValueError(
-            f"{out}: was begun with the network {printable(name)}. Give it again with --features."
+            f"{out}: was started with the network {printable(name)}. Give it again with --features."
         )
     return name or None
 
@@ -442,7 +442,7 @@ def _resumed(out: Path, state: State, answers: Answers, features: Features | Non
             raise ValueError("model.npz or audit.npz was replaced")
         return Finished(audit, load_model(out / "model.npz", features), state.cautions)
     except (ValueError, OSError) as error:
-        warn(f"The audit has ended, and its checks stay as labels. Finish again. The cause: {error}")
+        warn(f"The audit has ended: {error}. Its checks are kept as labels. Press Finish to start another.")
         return None
 
 # %% ../../nbs/app/06_job.ipynb #fe30f571
@@ -484,7 +484,7 @@ class Job:
         "Those that were made by hand in labels.csv."
         step = self.state.labels_file.take_in(self.out / "labels.csv", self.source.names, self.pile.answers)
         if step:
-            warn(f"From labels.csv: {len(step.told):,} labels taken in, {len(step.forgotten):,} taken back.")
+            warn(f"From labels.csv: {len(step.told):,} labels imported, {len(step.forgotten):,} removed.")
         return step
 
     def finish(self, target_error: float) -> None:
@@ -524,6 +524,6 @@ class Job:
         "Copy the pictures into a folder for each class."
         audit = self.pile.audit
         if audit is None:
-            raise ValueError("Finish first.")
+            raise ValueError("Press Finish before making a sorted copy.")
         self.state.results.sort(self.out, places_of(audit), self._sorted_as(audit), self.source.file)
         return self.out / SORTED

@@ -65,21 +65,21 @@ def _evidence(model: SRMClassifier) -> dict[str, str]:
         facts["Known groups"] = f"{known}; the estimate is for new groups"
     elif groups is not None:
         copies = np.sum(groups >= 0) - len(np.unique(groups[groups >= 0]))
-        facts["Copies"] = f"{copies:,} images were held out together with the ones that they copy"
+        facts["Copies"] = f"{copies:,} images are copies, and were held out together with their originals"
     if fitted.evidence.repeated is not None:
         share = len(fitted.evidence.repeated) / fitted.n_rows
-        repeats = f"{model.repeat_error_:.1%} error on exact repeats, as {share:.0%} of these images are"
+        repeats = f"{model.repeat_error_:.1%} error on exact repeats ({share:.0%} of these images)"
         facts["Repeats"] = f"{repeats}; the estimate is for unseen pictures"
     commonest = printable(fitted.classes[fitted.class_shares.argmax()])
-    facts["Always guessing"] = f"{fitted.baseline_error:.1%} error, by answering {commonest}"
+    facts["Baseline"] = f"{fitted.baseline_error:.1%} error, from always predicting {commonest}"
     if fitted.pool:
-        facts["Unlabelled"] = f"{fitted.pool.used:,} learnt from; the estimate is for images like them"
+        facts["Unlabelled"] = f"{fitted.pool.used:,} used in training; the estimate is for images like them"
     if fitted.pool and not fitted.pool.alike:
-        facts["Labels"] = "no random draw from the pool, so their own held-out errors are not typical"
+        facts["Labels"] = "not a random sample of the pool, so their held-out errors are not typical"
         return facts
     worst = next(model.class_report_.sort_values("recall", kind="stable").itertuples())
     recall = error_in_words(worst.recall, (worst.recall_low, worst.recall_high))
-    return facts | {"Lowest recall": f"{recall}, of class {printable(worst.Index)}"}
+    return facts | {"Lowest recall": f"{recall}, for class {printable(worst.Index)}"}
 
 # %% ../../nbs/app/02_report.ipynb #4aa124b2
 def _as_read(preparation: Preparation, kernel: Kernel) -> str:
@@ -125,7 +125,7 @@ def summary(model: SRMClassifier) -> dict[str, str]:
         "Classes": _class_names(fitted.classes),
         "Inputs": kernel.describe_inputs() or ("pixels" if preparation.image_shape else "as given"),
         "Classifier": f"{kernel.describe()}, {structure} with gamma {gamma:.2g}",
-        "Capacity": f"{search.capacity:.0f}, the choice among {len(search.path):,} candidates",
+        "Capacity": f"{search.capacity:.0f}, chosen among {len(search.path):,} candidates",
         "Estimated error": error_in_words(fitted.error_estimate, fitted.error_interval),
         **_evidence(model),
         **_advice(fitted),
@@ -206,7 +206,10 @@ class Explainer:
     def reasons(self, picture: np.ndarray, title: str, row: int | None = None) -> dict[str, Any]:
         "What a page shows of one picture. With its `row` in training, it is held out."
         why = explain(self.fitted, picture, row)
-        sides = {"For the answer": why.examples["influence"] > 0, "Against it": why.examples["influence"] < 0}
+        sides = {
+            "For the prediction": why.examples["influence"] > 0,
+            "Against it": why.examples["influence"] < 0,
+        }
         return {
             "title": title,
             "why": why,
@@ -301,7 +304,7 @@ def _of_inspector(model: Inspector) -> dict[str, str]:
     facts = {
         "Data": f"{np.sum(~is_defective):,} good pictures{together}",
         "False alarms": f"{rate}; for this threshold {low:.1%} to {high:.1%} (95% interval)",
-        "Condition": "new good pictures are made and taken as these were",
+        "Condition": "new good pictures are produced and photographed in the same way as these",
     }
     if is_defective.any():
         facts["Caught"] = share_in_words(fitted.scores[is_defective] > 1, "defective")

@@ -136,17 +136,17 @@ class Screen:
         rows = pile.rounds.pictures.take(told).each(fitted.needed_sample().rows_of, np.empty(0, int))
         trained = {int(place): int(own) for place, own in zip(told, rows, strict=True) if own >= 0}
         explainer = Explainer(fitted, source.pictures, source.names, {v: k for k, v in trained.items()})
-        title = "Without its own label" if row in trained else "The model's guess"
+        title = "Predicted without its own label" if row in trained else "The model's prediction"
         return explainer.page([(source.pictures[row], title, trained.get(row))], source.names[row])
 
     def _check_up_to_date(self, action: str, given: Reply) -> None:
         if given.get("version") != self.version:
-            raise BehindError("The job went on elsewhere, so this page has caught up.")
+            raise BehindError("The labels were changed in another tab, so this page has been updated.")
         if edits := self.job.take_in_edits():
             keys = self.job.source.keys
             told = {keys[row] for row in checked_rows(given.get("rows", []), len(keys))}
             if action in ("undo", "redo") or told & {*edits.told, *edits.forgotten}:
-                raise BehindError("Look at the page again, since it has changed.")
+                raise BehindError("labels.csv was edited, so this page has been updated. Check it again.")
 
     def act(self, action: str, given: Reply) -> str:
         "Do one thing and save it. Returns what the person should be told."
@@ -181,7 +181,7 @@ def _outcome(screen: Screen, action: str, given: object) -> tuple[str, int]:
     except BehindError as error:
         return str(error), 409
     except OSError as error:
-        return f"Not all is saved: {error}. Mend that, and try again.", 500
+        return f"Some changes could not be saved: {error}. Fix that, and try again.", 500
     except (ValueError, KeyError, TypeError) as error:
         return str(error), 400
 
@@ -196,7 +196,7 @@ def reply(screen: Screen, action: str | None = None, given: object = None) -> tu
             if screen.progress != saved:
                 screen.job.save()
         except (OSError, ValueError) as error:
-            warn(f"Not all is saved: {error}")
+            warn(f"Some changes could not be saved: {error}")
     message = " ".join(dict.fromkeys([said, *heard])).strip()
     return json.dumps({"message": message, "state": state}, allow_nan=False), status
 
@@ -276,7 +276,7 @@ class LabelPage:
         self.url, self._resources, self.arguments = url, resources, arguments
 
     def close(self) -> None:
-        "Stop serving. All answers are on disk already."
+        "Stop the server. All labels are already saved."
         self._resources.close()
 
     def _repr_html_(self) -> str:
@@ -293,18 +293,18 @@ def _listening(port: int) -> socket.socket:
         return socket.create_server(("127.0.0.1", port))
     except OSError as error:
         cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be opened ({error.strerror})"
-        raise OSError(f"Port {port} {cause}. Give another, or none for a free one.") from error
+        raise OSError(f"Port {port} {cause}. Give another, or omit it to get a free one.") from error
 
 
 def label_page(
-    folder: str | os.PathLike[str],  # Of pictures, or an archive. It is never changed
-    out: str | os.PathLike[str],  # A folder for the labels and results. A job that is there goes on
+    folder: str | os.PathLike[str],  # A folder or archive of pictures. It is never changed
+    out: str | os.PathLike[str],  # The folder for the labels and results. A job in it is resumed
     features: Features | None = None,  # A network, as `SRMClassifier` takes it
-    port: int = 0,  # By default, a free one
+    port: int = 0,  # The port to listen on; by default, a free one
     grid: tuple[int, int] | None = None,  # Rows and columns, if each picture is a sheet of cells
     boxes: str | os.PathLike[str] | None = None,  # A file or folder of boxes, if each box is to be labelled
 ) -> LabelPage:
-    "Serve the labelling page at the `url` of the result, until its `close()`. Needs the extra `label`."
+    "Start the labelling page. The result has its `url`, and `close()` stops it. Needs the extra `label`."
     with needing("label", "The labelling page"):
         import filelock
         import flask  # noqa: F401

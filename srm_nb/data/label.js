@@ -74,7 +74,7 @@ function restoreEdits() {
   } catch {}
 }
 
-// A typed name that differs from a class only in case or spacing is probably a slip.
+// A typed name that differs from a class only in case or spacing is probably a typing error.
 function withClass(typed, then, except) {
   const plain = (name) => name.normalize("NFC").toLowerCase().replace(/[\s_-]+/g, " ");
   if (plain(typed) === "no class") return then(null);
@@ -169,7 +169,7 @@ function showSelection() {
 }
 
 function drawTile(tile) {
-  const [kind, caption] = tile.yours || found ? ["yours", "yours"] : tile.told ? ["again", "look again"] : ["", "guess"];
+  const [kind, caption] = tile.yours || found ? ["yours", "yours"] : tile.told ? ["again", "look again"] : ["", "predicted"];
   const button = make(
     "button",
     { className: `tile ${kind}`, title: tile.name, onclick: (event) => select(tile.row, event), ondblclick: enlarge },
@@ -330,7 +330,7 @@ async function send(action, given) {
     const headers = { "Content-Type": "application/json" };
     const response = await fetch(action, given && { method: "POST", headers, body }).catch(() => null);
     if (!response?.headers.get("Content-Type")?.includes("json")) {
-      say(response ? `The server failed with error ${response.status}. Its terminal has the cause.` : NO_ANSWER);
+      say(response ? `The server failed with error ${response.status}. Its terminal shows the cause.` : NO_ANSWER);
       return false;
     }
     const answer = await response.json();

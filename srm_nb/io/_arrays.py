@@ -125,7 +125,7 @@ def array_examples(
     if images.dtype.kind == "f" and not np.isfinite(rows).all():
         raise ValueError(f"{path}: row {np.isfinite(rows).all(axis=1).argmin()} holds NaN or infinity.")
     if images.ndim > 2 and shape and len(shape) == 2 and images.shape[1:3] != shape:
-        raise ValueError(f"{path}: its images are {by(images.shape[1:3])}, where {by(shape)} is expected.")
+        raise ValueError(f"{path}: its images are {by(images.shape[1:3])}, but {by(shape)} is expected.")
     if images.ndim < 4:
         own = images.shape[1:] if images.ndim == 3 else None
         images = files.as_images(path, rows, replace(request, shape=shape or own))
@@ -143,7 +143,9 @@ def _image_arrays(path: Path, arrays: Arrays, request: Request) -> list[str]:
     stacks = [name for name in axes if axes[name] >= 3] or [name for name in axes if axes[name] == 2]
     stacks = [name for name in stacks if _IMAGE_NAME.fullmatch(without_role(name))] or stacks
     if len(set(map(role, stacks))) < len(stacks):
-        raise ValueError(f"{path}: any of {', '.join(stacks)} could be the images. Name them images.")
+        raise ValueError(
+            f"{path}: any of {', '.join(stacks)} could be the images. Name the right array 'images'."
+        )
     pickles = [name for name in arrays if arrays[name].dtype == object]
     if not stacks and pickles:
         raise ValueError(f"{path}: {pickles[0]} {_PICKLE}")

@@ -54,14 +54,14 @@ class Marks:
             cause = (
                 f"it lacks {error}" if isinstance(error, KeyError) else str(error).removeprefix(f"{where}: ")
             )
-            self.faults[where] = f"is no box: {cause.rstrip('.')}."
+            self.faults[where] = f"is not a valid box: {cause.rstrip('.')}."
 
     def within(self, shape: tuple[int, ...]) -> tuple[Marked | str, Faults]:
         "The objects or the text in a picture of this `shape`, and the faults."
         size = shape[1], shape[0]
         if self.size and all(self.size) and self.size != size:
             marked = "x".join(f"{side:g}" for side in self.size)
-            raise ValueError(f"is {by(size)} pixels, but was {marked} when {self.where} marked it.")
+            raise ValueError(f"is {by(size)} pixels, but {self.where} says that it is {marked}.")
         if self.text is not None:
             return self.text, self.faults
         boxes = np.reshape([edges for _, edges, _ in self.boxes], (-1, 4)) * (
@@ -291,5 +291,5 @@ def read_marks(
     chosen = {k: [marks for rank, marks in own if rank == best] for k, own in offers.items()}
     for k, (first, second, *_) in [(k, own) for k, own in chosen.items() if len(own) > 1]:
         advice = f"Name one file with {option('labels', 'FILE')}."
-        faults[str(read[k])] = f"is marked twice, in {first.where} and {second.where}. {advice}"
+        faults[str(read[k])] = f"is annotated twice, in {first.where} and {second.where}. {advice}"
     return {k: own[0] for k, own in chosen.items() if len(own) == 1}, faults

@@ -38,13 +38,13 @@ Held = TypeVar("Held")  # An array, `Images`, or picture files that are not yet 
 
 @dataclass(frozen=True)
 class Dataset(Generic[Held]):
-    "What a file or folder holds."
+    "The images, labels and other information that a file or folder holds."
 
     images: Held
     labels: np.ndarray | None
     sources: list[str]  # Where each image came from: a file, a line or a row
     groups: np.ndarray | None = None  # Images that belong together, such as those of one writer
-    parts: np.ndarray | None = None  # The part that each image is in, such as "train"
+    parts: np.ndarray | None = None  # The split that each image is in, such as "train"
     columns: np.ndarray | None = None  # The names that a table gives its pixels or features
     refused: tuple[str, ...] = ()  # The sheets and rows that were left out as faulty
     _pages: dict[str, Any] = field(
@@ -225,7 +225,7 @@ def one_label(where: object, cell: str) -> str:
     while isinstance(held, list | dict) and len(held) == 1:
         (held,) = held.values() if isinstance(held, dict) else held
     if isinstance(held, list | dict) and held:
-        raise ValueError(f"{where}: marks several classes, where an image has one.")
+        raise ValueError(f"{where}: marks several classes, but an image can have only one.")
     if held is not None:
         return "" if held == [] else str(held)
     if len(cell) > 255 or "\n" in cell:
@@ -260,12 +260,12 @@ def as_images(path: Path, rows: np.ndarray, request: Request) -> np.ndarray:
     "Fold rows of pixels into images, where their shape is known."
     pixels, shape = rows.shape[1], request.shape
     if shape and not fits(pixels, shape):
-        raise ValueError(f"{path}: has {pixels} pixels in a row, where {math.prod(shape)} are expected.")
+        raise ValueError(f"{path}: has {pixels} pixels in a row, but {math.prod(shape)} are expected.")
     if request.plain or not fits(pixels, shape):
         return rows
     if not shape and _are_unlike_pixels(rows):
         advice = f"Give plain=True (fit --plain) for features, or {SHAPE_OPTION} for images."
-        raise ValueError(f"{path}: its rows have a square length, but are unlike pictures. {advice}")
+        raise ValueError(f"{path}: its rows have a square length, but do not look like pictures. {advice}")
     side = math.isqrt(pixels)
     return rows.reshape(len(rows), *(shape or (side, side)))
 
@@ -352,7 +352,7 @@ def choose_part(path: Path, names: Iterable[str], request: Request, apart: bool 
         raise ValueError(f"{path}: is split into {', '.join(names)}, and {count} {wanted!r}. {advice}")
     alike = not apart and role(wanted) and [*map(role, names)].count(role(found[0])) > len(found)
     if alike or not (split or request.purpose):
-        warn(f"{path}: read {found[0]} alone, of {', '.join(names)}. {advice}")
+        warn(f"{path}: read only {found[0]}, of the splits {', '.join(names)}. {advice}")
     return found
 
 # %% ../../nbs/io/02_files.ipynb #0fff5c2b
@@ -360,11 +360,11 @@ def take_part(path: Path, found: Dataset[Held], request: Request) -> Dataset[Hel
     "The images of `found` that are in the part to be read."
     if found.parts is None:
         if request.split not in (None, "all"):
-            raise ValueError(f"{path}: is not split into parts, so it has none named {request.split!r}.")
+            raise ValueError(f"{path}: has no splits, so it has none named {request.split!r}.")
         return found
     names = np.unique(found.parts).tolist()
     chosen = choose_part(path, names, request, apart=False)
     for odd in [name for name in names if name not in chosen and not role(name)]:
-        reason = f"{odd!r} is a part of its own." if odd else "in no part."
+        reason = f"{odd!r} is a separate split." if odd else "not in any split."
         leave_out([found.sources[k] for k in np.flatnonzero(found.parts == odd)], reason)
     return found if chosen == names else found.take(np.flatnonzero(np.isin(found.parts, chosen)))

@@ -130,9 +130,9 @@ def find_pictures(folder: Folder, with_pdfs: bool = False) -> list[Path]:
     if not pictures:
         advice = f" To read a data file, name it, such as {others[0]}." if others else ""
         raise ValueError(f"{folder.root}: holds no pictures ({', '.join(FORMATS)}).{advice}")
-    leave_out(others, f"not named as any of {', '.join(FORMATS)}.")
+    leave_out(others, f"the suffix is not that of {', '.join(FORMATS)}.")
     hidden = [path for path in folder.files if is_hidden(folder, path) and is_picture(path.name)]
-    leave_out(hidden, "a name that begins with a dot is hidden.")
+    leave_out(hidden, "hidden, since the name begins with a dot.")
     return pictures
 
 # %% ../../nbs/io/04_folders.ipynb #72bc6518
@@ -246,7 +246,7 @@ def class_folders(folder: Folder, places: Places, request: Request) -> list[str]
 def match_pattern(pattern: str, path: Path) -> dict[str, str]:
     "The label and the group that `pattern` finds in `path`."
     if pattern.count("{label}") not in (1, 2, 3) or pattern.count("{group}") > 1 or pattern.count("*") > 4:
-        raise ValueError(f"A label pattern has one to three {{label}} and up to four *, unlike {pattern!r}.")
+        raise ValueError(f"A label pattern needs one to three {{label}} and at most four *, not {pattern!r}.")
     marks = {"{label}": "([^/]+<lazy>)", "{group}": "(?P<group>[^/]+<lazy>)", "*": "[^/]*<lazy>"}
     pieces = re.split(r"(\{label\}|\{group\}|\*)", pattern.replace("\\", "/"))
     end = "/".join(path.parts[-1 - "".join(pieces).count("/") :])

@@ -91,7 +91,10 @@ def picture_finder(table: Path, root: Path, pictures: Sequence[Path], read: Sequ
         here = [k for k in found if k >= 0 and not means_another(name, read[k])]
         if may_warn and here and -1 in found:
             may_warn = False
-            warn(f"{table}: {cell!r} fits several parts, and is taken for {read[here[0]]}. See --split.")
+            warn(
+                f"{table}: {cell!r} matches pictures in several splits; it is taken to mean "
+                f"{read[here[0]]}. See --split."
+            )
         return [-1] if found and not here else here
 
     return find
@@ -187,7 +190,7 @@ def _positions(table: Table, key: int, find: Finder) -> tuple[list[int], Faults]
             if found or _is_address(name) or not in_full:
                 unknown.append(table.where(row))
     if 10 * len(unknown) > len(names):
-        share = f"That goes for {len(unknown):,} of its {len(names):,} rows."
+        share = f"This applies to {len(unknown):,} of its {len(names):,} rows."
         raise ValueError(f"{unknown[0]}: {faults[unknown[0]]} {share}")
     return positions, faults
 
@@ -219,7 +222,7 @@ def _one_hot(table: Table, columns: list[int]) -> list[str]:
         raise ValueError(f"{table.where(row)}: has {cell!r} among the zeros and ones of its classes.")
     if block.sum(axis=1).max() > 1:
         where, advice = table.where(block.sum(axis=1).argmax()), f"give {option('label', 'NAME')}"
-        raise ValueError(f"{where}: marks several classes. If these columns are no classes, {advice}.")
+        raise ValueError(f"{where}: marks several classes. If these columns are not classes, {advice}.")
     is_roboflow = table.path.name == _ROBOFLOW
     names = [table.names[column] for column in columns] if is_roboflow else tables.class_names(table, columns)
     return [names[row.argmax()] if row.any() else "" for row in block]
@@ -248,7 +251,7 @@ def _labels(
     asked = None if label == "one-hot" or (not has_header and len(columns) == 1) else label
     chosen = label_among(table.path, names, columns if asked else usual or rest or columns, asked, what)
     if not chosen:
-        raise ValueError(f"{table.path}: the {what} could be none of its columns.")
+        raise ValueError(f"{table.path}: none of its columns can be the {what}.")
     if all(map(is_picture, table.text(chosen[0]))):
         raise ValueError(f"{table.path}: {table.title(chosen[0])} holds the names of pictures, not {what}s.")
     return chosen, table.text(chosen[0])

@@ -165,7 +165,7 @@ def _entries(fitted: Model, parameters: dict[str, Any]) -> dict[str, Any]:
 
 def save_model(
     model: "BaseEstimator",  # A fitted model of this package
-    path: str | os.PathLike[str],  # The file to write, by custom NAME.npz
+    path: str | os.PathLike[str],  # The file to write, usually NAME.npz
 ) -> None:
     "Write `model` to one file. If this is interrupted, an earlier file at `path` stays whole."
     from sklearn.utils.validation import check_is_fitted
@@ -243,10 +243,9 @@ def read_model(file: Path, features: Features | None = None) -> tuple[Model, dic
 
 def load_model(
     path: str | os.PathLike[str],  # A file that `save_model` wrote, in this release or an earlier one
-    features: Features
-    | None = None,  # The model's function, if it has one; or its network, unless that is dinov2
+    features: Features | None = None,  # The model's feature function, or its network unless that is dinov2
 ) -> "BaseEstimator":
-    "The fitted model in a file, of whichever kind was saved."
+    "Read a fitted `SRMClassifier`, `Inspector` or `Finder` from a file."
     fitted, parameters = read_model(Path(path).expanduser(), features)
     model = getattr(srm_nb, KINDS[type(fitted)].estimator)()
     unknown = set(parameters) - set(model.get_params())

@@ -60,7 +60,7 @@ def _check_one_picture(series: list[Any]) -> None:
             kind = f"over {' and '.join(stacks)}" if stacks else f"of shape {each.shape}"
             raise ValueError(f"it is a stack {kind}; save one plane, or a projection, as a file")
     if len({(each.keyframe.shape, each.dtype) for each in series}) > 1:
-        raise ValueError("its pages differ in size or depth, so they are no channels; save each as a file")
+        raise ValueError("its pages differ in size or depth, so they are not channels; save each as a file")
     if sum(each.size for each in series) > 3 * MAX_PICTURE_PIXELS:
         raise ValueError(f"it is over the limit of {3 * MAX_PICTURE_PIXELS:,} values")
 
@@ -253,7 +253,7 @@ def read_picture(
     try:
         found = _decoded(content, white, page, full_size)
     except UnidentifiedImageError as error:
-        raise ValueError(f"{path}: is damaged, or is none of {', '.join(FORMATS)}.") from error
+        raise ValueError(f"{path}: is damaged, or is not one of {', '.join(FORMATS)}.") from error
     except MemoryError:  # No fault of the file's
         raise
     except Exception as error:  # The decoders raise many types
@@ -316,7 +316,7 @@ class PictureFiles:
         usual = max(counts, key=counts.__getitem__, default=3)
         for k in [k for k, file in files.items() if channels_of(file.shape) != usual]:
             own = (*files.pop(k).shape, 1)[2]
-            faults[k] = f"{self.paths[k]}: has {own} channels, where most of the pictures have {usual}."
+            faults[k] = f"{self.paths[k]}: has {own} channels, but most of the pictures have {usual}."
         if any(len(file.shape) == 3 for file in files.values()):
             files = {k: replace(file, shape=(*file.shape[:2], usual)) for k, file in files.items()}
         rows = as_objects(Undecoded(str(self.paths[k]), file.shape, file) for k, file in files.items())

@@ -184,7 +184,9 @@ def _read_archive(folder: Folder, request: Request) -> Contents:
     names = files.choose_part(folder.root, parts, request) if len(parts) > 1 else list(held)
     if len(names) != 1 or suffix_of(held[names[0]]) in _ARCHIVES:
         listed = ", ".join(names[:5]) or "nothing"
-        raise ValueError(f"{folder.root}: holds neither pictures nor one data file, but {listed}. Unpack it.")
+        raise ValueError(
+            f"{folder.root}: should hold pictures or one data file, but holds {listed}. Unpack it."
+        )
     found = _read_file(held[names[0]], request, folder.packed[held[names[0]]])
     return found.marked("part", np.full(len(found.sources), names[0])) if len(parts) > 1 else found
 
@@ -194,13 +196,15 @@ def _warn_of_misspelling(path: Path, labels: np.ndarray) -> None:
     counts = Counter(labels.tolist())
     words = [name for name in counts if not re.fullmatch("-?[0-9]+", name)]
     if len(words) == 1 and len(counts) > 2 and counts[words[0]] == 1 < np.median(list(counts.values())):
-        warn(f"{path}: {words[0]!r} is a class of its own, with one image. All other labels are numbers.")
+        warn(
+            f"{path}: {words[0]!r} is a class with one image, and all other labels are numbers. Is it a typo?"
+        )
     seen: dict[str, str] = {}
     for name, _ in counts.most_common():
         plain = unicodedata.normalize("NFKC", name).casefold().strip(".,")
         usual = seen.setdefault(str(as_labels([plain])[0]), name)
         if usual != name and (len(plain) > 1 or plain.isdigit()):  # Single letters differ by case
-            warn(f"{path}: {name!r} is a class of its own. Is {usual!r} meant?")
+            warn(f"{path}: {name!r} is read as a separate class. Is {usual!r} meant?")
 
 # %% ../../nbs/io/08_read.ipynb #17e14208
 def _labelled(path: Path, found: Contents, request: Request) -> Contents:
@@ -218,7 +222,7 @@ def _labelled(path: Path, found: Contents, request: Request) -> Contents:
     unlisted = f"no label in {request.labels or 'a table, and not in the subfolder of a class'}."
     for mark in marks:
         sources = [found.sources[k] for k in np.flatnonzero(found.labels == mark)]
-        files.leave_out(sources, f"{mark} is no class." if mark else unlisted)
+        files.leave_out(sources, f"{mark} marks unlabelled images." if mark else unlisted)
     _warn_of_misspelling(request.labels or path, found.labels[~blank])
     return found.take(np.flatnonzero(~blank)) if marks else found
 
@@ -258,7 +262,7 @@ def read_contents(path: Path, request: Request) -> Contents:
         found = _read_file(path, request)
 
     if request.label_pattern and not isinstance(found.images, PictureFiles):
-        raise ValueError(f"{path}: holds no picture files, whose names a label pattern could fit.")
+        raise ValueError(f"{path}: holds no picture files, so a label pattern cannot be used.")
     if request.groups is not None and found.groups is None:
         raise ValueError(f"{path}: has no column or array {request.groups!r}, and no file has that name.")
     found = files.take_part(path, found, request)
@@ -323,21 +327,21 @@ def with_pictures(found: Contents) -> Dataset[np.ndarray | Images]:
 
 def read_dataset(
     path: str | os.PathLike[str],  # A folder or archive of pictures, a picture, or a data file
-    labels: str | os.PathLike[str] | None = None,  # A file of labels, where `path` has none
+    labels: str | os.PathLike[str] | None = None,  # A separate file of labels, if `path` has none
     *,
     label: str | None = None,  # The label's column or array: a name, "first", "last", "one-hot" or "none"
     label_pattern: str | None = None,  # Where file names hold the label, such as "{label}_*.png"
     groups: str | os.PathLike[str] | None = None,  # "subfolder", a column, an array's name, or a file
-    split: str | None = None,  # The part to read, such as "train" or "test", or "all"
-    image_shape: tuple[int, int] | None = None,  # Of rows that are not square
-    plain: bool = False,  # Whether rows are features, whatever their length
-    first_index: int | None = None,  # Of a LIBSVM file that does not show it: 0 or 1
-    encoding: str = "utf-8",  # Of text files
+    split: str | None = None,  # The split to read, such as "train" or "test", or "all"
+    image_shape: tuple[int, int] | None = None,  # Height and width, if rows are not square images
+    plain: bool = False,  # Treat rows as plain features, even if they could be square images
+    first_index: int | None = None,  # The first feature index of a LIBSVM file: 0 or 1
+    encoding: str = "utf-8",  # The encoding of text files
     grid: tuple[int, int] | None = None,  # Rows and columns, if each picture is a sheet of cells
     boxes: str | os.PathLike[str] | None = None,  # A file or folder of boxes, if each box is an image
-    model: "SRMClassifier | None" = None,  # With `grid`: to turn each sheet upright, and test it
+    model: "SRMClassifier | None" = None,  # With `grid`: turns each sheet upright and checks for shift
 ) -> Dataset[np.ndarray | Images]:
-    "The `images` as they are, with their `labels`, `sources` and `groups`."
+    "Read a data set. The result has the unprocessed `images`, and their `labels`, `sources` and `groups`."
     options = {
         "split": split,
         "label_pattern": label_pattern,

@@ -58,12 +58,14 @@ def sheet_labels(path: Path, lines: list[str], grid: tuple[int, ...]) -> list[st
     if len(table) != rows or not all(extent(cells) <= columns <= len(cells) for _, cells in table):
         widths = sorted({len(cells) for _, cells in table}) or [0]
         shape = f"{len(table)} rows of {' or '.join(map(str, widths))} entries"
-        raise ValueError(f"{path}: has {shape}, where the sheet has {rows} rows of {columns}, and no header.")
+        raise ValueError(
+            f"{path}: has {shape}, but needs {rows} rows of {columns} like the sheet, and no header."
+        )
     first, *others = (cells[:columns] for _, cells in table)
     if _is_header(first, others, has_spare_rows):
         raise ValueError(
             f"{path}, line {table[0][0]}: looks like a header, which would put labels on the wrong cells. "
-            f"The table must have just the sheet's {rows} rows, with separators for one that is blank."
+            f"The table must have exactly the sheet's {rows} rows. Write a blank row as separators alone."
         )
     return [one_label(f"{path}, line {line}", cell) for line, cells in table for cell in cells[:columns]]
 
@@ -162,7 +164,7 @@ def _sized(cells: np.ndarray, shape: tuple[int, ...] | None) -> np.ndarray:
     return np.array([resized(cell, (shape[0], shape[1])) for cell in cells])
 
 # %% ../../nbs/io/09_regions.ipynb #c8148053
-_GIVE_A_MODEL = " With model=, read_dataset sets new sheets upright, as srm-nb predict does."
+_GIVE_A_MODEL = " With model=, read_dataset turns new sheets upright, as srm-nb predict does."
 
 
 def _by_grid(
@@ -193,7 +195,7 @@ def _by_grid(
             continue
         if turns is None:
             advice = _GIVE_A_MODEL if request.model is None and cells.labels is None else ""
-            warn(f"{page.name}: seems to be turned or upside down, but is read as it lies. Check it.{advice}")
+            warn(f"{page.name}: seems to be turned or upside down, but is read as it is. Check it.{advice}")
         faults.pop(page.name, None)
         page = replace(page, turns=turns or 0, regions=sheet.regions(turns or 0))
         images = list(_sized(cells.turned(page.turns).listed(), request.shape))

@@ -180,10 +180,10 @@ def _padded(where: str, row: str, least: int, width: int) -> str:
     "`row` with all its `width` cells, of which it must have the `least`."
     count = row.count(GAP) + 1
     if count < least:
-        advice = "Complete it, or remove it if it is no row."
+        advice = "Complete it, or remove it if it is not a row of data."
         raise ValueError(f"{where}: is cut short: it has {count} of {least} values. {advice}")
     if count > width and extent(cells_of(row)) > width:
-        raise ValueError(f"{where}: has {count} values, where {width} are expected.")
+        raise ValueError(f"{where}: has {count} values, but {width} are expected.")
     return row + GAP * (width - count)
 
 
@@ -193,7 +193,7 @@ def read_table(
     "The table among `rows`. `is_name` knows the names that its header is likely to have."
     body = list(dropwhile(lambda line: not is_row(line), rows))
     if not body:
-        raise ValueError(f"{path}: has no rows of numbers, and none that name one of the pictures.")
+        raise ValueError(f"{path}: has no rows of numbers, and no rows that name one of the pictures.")
     sample = [cells_of(rows[body[k]]) for k in _sample(len(body)) if is_row(body[k])]
     least, width = (Counter(map(size, sample)).most_common(1)[0][0] for size in (extent, len))
     header = _find_header({line: row for line, row in rows.items() if line < body[0]}, sample, is_name)
@@ -308,7 +308,7 @@ def _by_name(table: Table, expected: list[str]) -> list[int]:
         return []
     if len(missing) < len(expected):
         raise ValueError(f"{table.path}: lacks the model's columns {', '.join(map(repr, missing[:5]))}.")
-    order = f"so they are taken to be in its order: {', '.join(expected[:4])} and so on"
+    order = f"so they are assumed to be in the model's order: {', '.join(expected[:4])} and so on"
     warn(f"{table.path}: names none of the model's columns, {order}.")
     return []
 
@@ -380,7 +380,7 @@ def _label_columns(table: Table, pixels: list[int], others: list[int], request: 
         raise ValueError(f"{path}: the label could be the first column or the last. Give {LABEL_OPTION}.")
     if shape:
         raise ValueError(f"{path}: has {len(pixels)} numbers in a row, for {math.prod(shape)} pixels.")
-    cause = f"{len(pixels)} numbers in a row are no square image, with or without a label"
+    cause = f"{len(pixels)} numbers in a row do not make a square image, with or without a label"
     raise ValueError(f"{path}: {cause}. Give {SHAPE_OPTION} or {LABEL_OPTION}.")
 
 # %% ../../nbs/io/06_tables.ipynb #e7b86f3c
@@ -395,7 +395,9 @@ def _check_no_thousands(table: Table) -> None:
         may_group = marked and all(re.fullmatch("[1-9][0-9]{0,2}.[0-9]{3}", cell) for cell in marked)
         if may_group and (has_hundreds or others):
             advice = "Save it without digit grouping."
-            raise ValueError(f"{table.path}: {marked[0]} may be a fraction or thousands. {advice}")
+            raise ValueError(
+                f"{table.path}: {marked[0]} could be a decimal or have a thousands separator. {advice}"
+            )
 
 
 def _pixel_values(table: Table, pixels: list[int]) -> np.ndarray:

@@ -93,7 +93,7 @@ def check_outputs(
         if path.resolve() in taken:
             raise ValueError(f"{path}: is named twice, and would be overwritten.")
         if path.exists() and path.stat().st_size and not _is_earlier(path, kind):
-            raise FileExistsError(f"{path}: exists and is no earlier {kind}, so it is not overwritten.")
+            raise FileExistsError(f"{path}: exists and is not an earlier {kind}, so it is not overwritten.")
         taken.append(path.resolve())
 
 # %% ../../nbs/io/10_writing.ipynb #229d3a65

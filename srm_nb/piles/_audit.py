@@ -213,22 +213,22 @@ class _Proof:
 
     @property
     def checked(self) -> np.ndarray:
-        "A mask of the pictures that have the person's label."
+        "A mask of the pictures that the person has labelled."
         return self.answers.told.copy()
 
     @property
     def pending(self) -> np.ndarray:
-        "The positions that were asked for and have no answer yet, without copies."
+        "The positions that `ask` gave and that have no answer yet, without copies."
         return self.answers.distinct(self.draws.pending(self.answers.told))
 
     @property
     def labels(self) -> np.ndarray:
-        "The person's where there is one, and otherwise the model's."
+        "A label for each picture: the person's where there is one, and otherwise the model's."
         return plain_labels(np.where(self.answers.told, self.answers.labels, self.guesses))
 
     @property
     def covered(self) -> np.ndarray:
-        "A mask of the labels of which `proved_error` speaks."
+        "A mask of the labels to which `proved_error` applies."
         return np.asarray(self.answers.told | self.draws.candidates)
 
     @property
@@ -249,12 +249,12 @@ class _Proof:
 
     @property
     def accepted(self) -> np.ndarray:
-        "A mask: the `covered` labels once the target is reached, and until then those that were checked."
+        "A mask of the `covered` labels once the target is reached, and until then of the checked ones."
         return self.covered if self.reached else self.checked
 
     @property
     def class_counts(self) -> pd.DataFrame:
-        "By class, the `count` of its labels and a 95% interval from `low` to `high`. None is for no class."
+        "For each class, the `count` of its labels and a 95% interval from `low` to `high`."
         checks, _, _ = self._standing()
         return _counts(self.labels.astype(object), checks, self.draws)
 
@@ -274,12 +274,12 @@ def _in_words(audit: _Proof, plan: Plan | None) -> str:
         verdict = f"A target of {100 * audit.target_error:g}% is out of reach"
         words = f"{verdict}, so only the {checked:,} checked labels are accepted. {proved}"
     else:
-        ahead = f" About {max(10, round(plan.checks, -1)):,.0f} more checks should do." if plan else ""
+        ahead = f" About {max(10, round(plan.checks, -1)):,.0f} more checks should be enough." if plan else ""
         words = f"{checked:,} labels are checked.{ahead} {proved}"
     if learnt := np.sum(audit.draws.learnt & ~audit.checked):
-        words += f" Left out are {learnt:,} training pictures: give their labels as known=, or check them."
+        words += f" {learnt:,} training pictures are left out. Give their labels as known=, or check them."
     if audit.attempt > 1:
-        words += f" This is try {audit.attempt}, and the confidence allows for all tries."
+        words += f" This is attempt {audit.attempt}, and the confidence holds over all attempts together."
     return words
 
 # %% ../../nbs/piles/02_audit.ipynb #e6c5aa3e
@@ -321,26 +321,26 @@ def _read(path: Path) -> tuple[Answers, Draws]:
             keys = np.array(stored["keys"], str).tolist()
             return Answers(keys, [Step(stored["told"])], stored["audits_begun"]), draws
     except (LookupError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"{path}: is damaged, or is no saved audit.") from error
+        raise ValueError(f"{path}: is damaged, or is not a saved audit.") from error
     raise ValueError(f"{path}: has format {version}, which is newer than this release. Upgrade srm-nb.")
 
 # %% ../../nbs/piles/02_audit.ipynb #aa1dc780
 class Audit(_Proof):
-    """Random checks of a pile, until at most `target_error` of the accepted labels can be wrong.
+    """Random checks of a model's labels, until the accepted ones are proved to meet `target_error`.
 
-    That holds with the stated `confidence` for any model and any pile, and whenever the person stops.
+    The bound holds with the stated `confidence` for any model and any pictures, whenever the person stops.
     """
 
     def __init__(
         self,
-        model: SRMClassifier,  # Fitted
-        X: ImagesLike,  # The pile, as `predict` takes it
+        model: SRMClassifier,  # A fitted classifier
+        X: ImagesLike,  # The pictures to label, as `predict` takes them
         target_error: float = 0.05,  # The share of the accepted labels that may be wrong
-        confidence: float = 0.95,  # With which that is proved
+        confidence: float = 0.95,  # The probability with which the bound holds
         random_state: Seed = None,  # Seed of the draws; by default it comes from the system
         *,
-        known: Mapping[int, Label] | None = None,  # By row, labels that the person has given already
-        earlier: "Audit | None" = None,  # An audit of the same pile: its checks are kept, and the risk shared
+        known: Mapping[int, Label] | None = None,  # Labels that the person has already given, by row
+        earlier: "Audit | None" = None,  # An earlier audit of the same pictures, whose checks are kept
     ) -> None:
         if not isinstance(model, SRMClassifier):
             raise ValueError(f"model must be a fitted SRMClassifier, not {type(model).__name__}")
@@ -370,7 +370,7 @@ class Audit(_Proof):
         return cls.of(answers, _next_try(answers, said, target, confidence, seed))
 
     def ask(self, count: int = 20) -> np.ndarray:
-        "Up to `count` positions to check, the unanswered ones first. There are none once it is `done`."
+        "Up to `count` positions to check, unanswered ones first. It gives none once the audit is `done`."
         check_count(count)
         if self.done:
             return np.empty(0, int)
@@ -381,7 +381,7 @@ class Audit(_Proof):
         return self.pending[:count]
 
     def ask_left_over(self, count: int = 20) -> np.ndarray:
-        "Up to `count` positions that are not accepted, or those of `ask` until the audit is `done`."
+        "Up to `count` positions whose labels are not accepted. Until the audit is `done`, this is `ask`."
         if not self.done:
             return self.ask(count)
         check_count(count)
@@ -391,14 +391,16 @@ class Audit(_Proof):
 
     def tell(
         self,
-        rows: ArrayLike,  # Positions that were asked for. Telling one again corrects it
+        rows: ArrayLike,  # Positions that `ask` gave. Giving one again corrects its label
         labels: Labels,  # The true label of each, which may be a new class, or None for no class
     ) -> None:
         "Record the person's answers."
         rows, original = checked_rows(rows, len(self.guesses)), self.answers.original
         unasked = rows[~self.answers.told[rows] & ~np.isin(original[rows], original[self.draws.drawn["row"]])]
         if len(unasked):
-            raise ValueError(f"Row {unasked[0]} was not asked for. The proof needs the audit's own draws.")
+            raise ValueError(
+                f"Row {unasked[0]} was not asked for. The bound holds only for the rows that ask gives."
+            )
         self.answers.add(self.answers.telling(rows, labels, self.guesses))
 
     def __str__(self) -> str:
@@ -411,7 +413,7 @@ class Audit(_Proof):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        "The audit that `save` wrote, ready to go on."
+        "Read an audit that `save` wrote, so that it can be continued."
         return cls.of(*_read(Path(path).expanduser()))
 
 # %% ../../nbs/piles/02_audit.ipynb #33c1c46b

@@ -39,26 +39,29 @@ def _advice(answers: Answers, estimate: Estimate | None, errors: "pd.Series[floa
     if answers.told.all():
         return "Every picture is labelled. Finish to write the results."
     if len(examples) < 2:
-        return "Give each picture its class. Two classes are needed before there are any guesses."
+        return "Give each picture its class. Two classes are needed before the model can predict."
     if not estimate or examples.median() < 5:
-        return "Go on until most classes have five examples."
+        return "Keep labelling until most classes have five examples."
     if estimate.interval[1] < 0.2 and estimate.error < 0.08:
-        return "Finish: an audit can probably prove an error of 5% for most of the pile."
+        return "Finish now: an audit can probably prove an error of at most 5% for most pictures."
     before = errors[errors.index <= answers.told.sum() / 2]
     if len(before) and errors.index[-1] >= 200 and estimate.error > 0.9 * before.iloc[-1]:
-        network = "" if features else ", or start again with the features of dinov2"
-        return f"Twice the labels have gained little. Finish, merge classes that look alike{network}."
+        network = "" if features else ", or start again with --features dinov2"
+        return (
+            "Doubling the labels has hardly lowered the error. Finish, merge classes that look "
+            f"alike{network}."
+        )
     return "Label another batch: the error should still fall."
 
 
 def _advice_in(audit: Audit) -> str:
     if not audit.done:
-        return "Check every picture. They are drawn at random, and the proof needs them all."
+        return "Check every picture. They are a random sample, so none may be skipped."
     if audit.accepted.all():
         return "Every picture has an accepted label."
     if audit.reached:
-        return "Check what is left over, or stop here."
-    return "The model makes too many mistakes for this target. Go back, and label more or allow more errors."
+        return "You can stop here, or check the pictures that are left over."
+    return "The model makes too many mistakes for this target. Go back and label more, or raise the target."
 
 # %% ../../nbs/piles/04_pile.ipynb #432aa0c7
 class Finished(NamedTuple):
@@ -91,7 +94,7 @@ class _Knowledge:
 
     @property
     def model(self) -> SRMClassifier:
-        "The classifier that the guesses and the estimate come from."
+        "The classifier from which the predictions and the error estimate come."
         if self.audit:
             return self.finished[self.audit.attempt].model
         return estimator_of(self._needed_round().fitted, self._parameters)
@@ -109,12 +112,12 @@ class _Knowledge:
 
     @property
     def classes(self) -> list[Label]:
-        "In the order in which they came."
+        "The names of the classes, in the order in which they were first used."
         return self.answers.classes
 
     @property
     def suspects(self) -> np.ndarray:
-        "The positions of labels that deserve a second look. One that is told again is not listed again."
+        "The positions of labels that may be wrong. Once you confirm one with `tell`, it is not listed."
         found = None if self.audit else self.rounds.current()
         if found is None:
             return np.empty(0, int)
@@ -131,7 +134,7 @@ class _Knowledge:
 
     @property
     def history(self) -> pd.DataFrame:
-        "That estimate after each round, by the number of labels."
+        "The error estimate after each round of labelling, by the number of labels."
         if not self.audit:
             self.rounds.current()
         table = pd.DataFrame.from_dict(self.rounds.estimates, "index", columns=["error", "low", "high"])
@@ -139,7 +142,7 @@ class _Knowledge:
 
     @property
     def advice(self) -> str:
-        "What to do next."
+        "A sentence that says what to do next."
         if self.audit:
             return _advice_in(self.audit)
         return _advice(self.answers, self.estimate, self.history["error"], self._parameters["features"])
@@ -166,18 +169,18 @@ def _first_answers(keys: list[str], labels: KnownLabels | None) -> Answers:
 
 # %% ../../nbs/piles/04_pile.ipynb #2c65bbcc
 class Pile(_Knowledge):
-    """Pictures to be labelled: it asks for the most useful ones, and learns as the answers come.
+    """Active learning on a set of pictures: it asks for the most useful labels, and learns from each batch.
 
-    After `finish`, it asks for the checks of an `Audit` instead, and then for what is left over.
+    After `finish`, it asks for the checks of an `Audit` instead, and then for the pictures left over.
     """
 
     def __init__(
         self,
         pictures: ImagesLike,  # As `SRMClassifier.fit` takes them, up to 100,000
         features: Features | None = None,  # A network or a function, as `SRMClassifier` takes it
-        random_state: Seed = None,  # Seed of the samples and audits; by default the audits' is the system's
+        random_state: Seed = None,  # Seed of the samples and audits; by default audits are not repeatable
         *,
-        labels: KnownLabels | Answers | None = None,  # A dict by row, or a list with None where there is none
+        labels: KnownLabels | Answers | None = None,  # Known labels: a dict by row, or a list with Nones
     ) -> None:
         images = check_pool(pictures, "pictures")
         check_pile(len(images))
@@ -196,7 +199,7 @@ class Pile(_Knowledge):
         return self.audit.ask_left_over(count) if self.audit else self.rounds.batch(count)
 
     def guesses(self, rows: ArrayLike) -> np.ndarray:
-        "For each of `rows` the person's label, or else the best guess, or None."
+        "For each of `rows`, the person's label, or else the model's prediction, or else None."
         rows = checked_rows(rows, len(self))
         labels, untold = self.answers.labels[rows], ~self.answers.told[rows]
         if self.audit:
@@ -207,13 +210,13 @@ class Pile(_Knowledge):
 
     @property
     def labels(self) -> np.ndarray:
-        "The same for every picture."
+        "What `guesses` gives for every picture."
         return self.guesses(np.arange(len(self)))
 
     def tell(
         self,
-        rows: ArrayLike,  # Any positions; in an audit, those that it asked for. Telling one again corrects it
-        labels: Labels,  # For each a class, which may be new, or None for no class
+        rows: ArrayLike,  # Any positions, or in an audit those that `ask` gave. Repeat one to correct it
+        labels: Labels,  # A class for each row, which may be a new one, or None for no class
     ) -> None:
         "Record the person's answers. Each holds for the exact copies of its picture too."
         if self.audit:
@@ -236,7 +239,7 @@ class Pile(_Knowledge):
         self.answers.redo()
 
     def finish(self, target_error: float = 0.05, confidence: float = 0.95) -> Audit:
-        "Fit in full, and start an `Audit` of that model. From now on `ask` and `tell` serve the audit."
+        "Fit the final model and start an `Audit` of it. From now on, `ask` and `tell` serve the audit."
         check_shares(target_error=target_error, confidence=confidence)
         like_no_class = self._needed_round().like_no_class(np.arange(len(self)))
         with hearing() as cautions:
@@ -252,5 +255,5 @@ class Pile(_Knowledge):
         return audit
 
     def reopen(self) -> None:
-        "End the audit, and go on labelling. Its checks stay as labels."
+        "End the audit and return to labelling. Its checks are kept as labels."
         self.answers.add(Step(audit=0))

@@ -46,7 +46,7 @@ def _truths(pictures: Images, table: pd.DataFrame) -> list[Marked]:
         )
     if not sound.all():
         listed = ", ".join(map(str, table.index[~sound][:5]))
-        warn(f"Skipped the boxes without a label, an area or a place in the picture: rows {listed}")
+        warn(f"Skipped boxes that have no label or no area, or lie outside the picture: rows {listed}")
     return truths
 
 # %% ../../nbs/regions/07_finder.ipynb #80ec24f1
@@ -57,7 +57,7 @@ def finding_of(model: "Finder") -> Finding:
 
 
 class Finder(BaseEstimator):  # type: ignore[misc]
-    "Finds and classes the things in a picture with a fairly plain background, or reads a line of characters."
+    "An object detector for fairly plain backgrounds. It can also learn to read a line of characters."
 
     _fitted: Finding
 
@@ -70,8 +70,8 @@ class Finder(BaseEstimator):  # type: ignore[misc]
     def fit(
         self,
         pictures: ImagesLike,  # A list of grey or colour pictures of any sizes, at one magnification
-        boxes: pd.DataFrame | None = None,  # Of every object: picture, x0, y0, x1, y1, label
-        texts: Sequence[str] | None = None,  # Or else what each picture says
+        boxes: pd.DataFrame | None = None,  # A row for every object: picture, x0, y0, x1, y1, label
+        texts: Sequence[str] | None = None,  # Instead of boxes, the text in each picture
     ) -> "Finder":
         "Learn the objects or the characters, and estimate the error on whole held-out pictures."
         from srm_nb.regions._strings import train_reading  # Needs OpenCV
@@ -88,7 +88,7 @@ class Finder(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, pictures: ImagesLike) -> pd.DataFrame:
-        "A row for each object; or after a fit with texts, for each picture."
+        "A table with a row for each object found, or after a fit with texts, for each picture."
         finding, images, rows = finding_of(self), _pictures(pictures), []
         for k, picture in enumerate(progress(images, "Finding")):
             with naming(images.name(k)):

@@ -193,7 +193,10 @@ def _check_marks(truths: Sequence[Marked]) -> None:
     )
     if (counts == 1).any():
         listed = ", ".join(map(repr, names[counts == 1][:5].tolist()))
-        warn(f"The estimate counts as missed the classes that are in only one picture: {listed}. Mark more.")
+        warn(
+            f"Some classes are in only one picture, so the estimate counts them as missed: {listed}. "
+            "Annotate more pictures."
+        )
 
 
 def _targets(boxes: np.ndarray, truth: Marked, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

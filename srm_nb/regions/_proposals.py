@@ -43,7 +43,7 @@ def scaled(picture: np.ndarray, scale: float) -> np.ndarray:
     if height * width > BUDGET.scene:
         raise ValueError(
             f"has {height * width:,} pixels at the finder's scale, over the limit of {BUDGET.scene:,}. "
-            "Cut it into parts."
+            "Cut it into pieces."
         )
     if picture.ndim == 3 and (picture.shape[2] == 1 or channels_of(picture.shape) != 3):
         picture = brightness(picture).astype(picture.dtype)
@@ -179,8 +179,8 @@ class Proposer:
             boxes = np.vstack([boxes, offer])
             if len(boxes) > BUDGET.proposals:
                 raise ValueError(
-                    f"has over {BUDGET.proposals:,} places that could be objects, which is the limit. "
-                    "Cut it into parts, or use a plainer background."
+                    f"has over {BUDGET.proposals:,} candidate boxes, which is the limit. "
+                    "Cut it into pieces, or use a plainer background."
                 )
         return np.unique(boxes, axis=0)
 

@@ -88,8 +88,8 @@ def _taught(
     "From the pictures that have `boxes`; and each picture as it is judged without itself."
     if sum(len(own) > 0 for own in boxes.values()) < 2:
         raise ValueError(
-            "Too few pictures show the characters of their text apart from each other. "
-            "Crop each to one line and give more of them, or mark boxes."
+            "Too few pictures have characters that do not touch each other. "
+            "Crop each to one line and give more of them, or annotate boxes."
         )
     truths = [Marked(own, np.array(list(texts[k]), str)) for k, own in boxes.items()]
     finding, held_out = train_finding(pictures[np.array(list(boxes))], truths, seed)

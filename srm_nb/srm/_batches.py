@@ -130,7 +130,7 @@ def _crowded(sample: _Sample, novelty: Novelty, found: np.ndarray, unlike: bool)
         if unlike or found[place] < 1e-4 or _are_familiar(sample, novelty, picture, boxes, found[place]):
             return (
                 f"hold several objects (about {len(boxes)} in image {sample.rows[place] + 1:,}), "
-                "and get one answer each: use a Finder (--objects), or for a sheet grid= (--grid RxC)"
+                "but get one prediction each: use a Finder (--objects), or for a sheet grid= (--grid RxC)"
             )
     return None
 
@@ -173,7 +173,7 @@ def unlikeness(
     if not len(sample.rows):
         return None
     if "colour" in preparation.parts and not sample.pictures.part("colour").any():
-        return "are grey, and this model reads colour"
+        return "are grey, and this model uses colour"
     fault = scale.fault(sample.pictures.flat())
     if novelty is None:
         return fault
@@ -192,8 +192,8 @@ def unlikeness(
     if not unlike:
         return None
     return fault or (
-        f"are unfamiliar ({share:.0%} of them, where 5% is usual), "
-        "as other symbols, another scanner or other cropping would be"
+        f"are unfamiliar ({share:.0%} of them, where 5% is usual); "
+        "they may show other symbols, or come from another scanner or another way of cropping"
     )
 
 
@@ -255,7 +255,7 @@ def shift(
     if clearness[k] < -ndtri(_FALSE_ALARMS / len(now)):
         return None
     what = (
-        f"are read as {classes[k]}"
+        f"are predicted as {classes[k]}"
         if k < len(classes)
         else f"have a confidence under {levels[k - len(classes)]:.3f}"
     )
@@ -270,6 +270,7 @@ def hidden_class(held_out: Predictions, least_confidence: float, classes: np.nda
     if 2 * passed[k] <= counts[k]:
         return None
     return (
-        f"the model confidently misreads {passed[k]:.0f} of its {counts[k]} held-out examples "
-        f"of {classes[k]}, so the batch may hold far more than the {counts[k] / counts.sum():.1%} in training"
+        f"the model confidently misclassifies {passed[k]:.0f} of its {counts[k]} held-out examples "
+        f"of {classes[k]}, so the batch may hold far more of them than the {counts[k] / counts.sum():.1%} "
+        "in training"
     )

@@ -150,17 +150,17 @@ class Given:
 # %% ../../nbs/srm/01_candidates.ipynb #dc3af5a7
 def _refuse_ignored(given: Given) -> None:
     if any(not kernel.views for kernel in given.named):
-        raise ValueError("views must hold a view, and not only numbers")
+        raise ValueError("views must name at least one view, and not only numbers")
     only_named = bool(given.views) and None not in given.views
     for name in "local", "beta":
         if only_named and getattr(given, name):
             raise ValueError(
-                f"{name} is for the paper's kernels, so it has no effect beside views. Leave it out."
+                f"{name} is for the paper's kernels, so it has no effect with views=. Leave it out."
             )
     if given.compression and max(given.order or [1 if only_named else 2]) == 1:
         raise ValueError("compression has no effect at order 1. Leave it out, or give a higher order.")
     if given.views and given.features is not None and not given.named_parts & set(EMBEDDED):
-        raise ValueError("features has no effect unless views reads it, as in views='upright + features'.")
+        raise ValueError("features has no effect unless views uses it, as in views='upright + features'.")
 
 
 def checked(parameters: Mapping[str, Any]) -> Given:
@@ -345,13 +345,13 @@ def candidates(given: Given, examples: Examples) -> Grid:
     can_see_ink = of_ink.kernels or (of_ink.blend and of_ink.blend.terms)
     if can_see_ink and "features" not in examples.X.arrays and are_strokes(frames):
         warn(
-            "The background alone tells the classes, so only the shapes of the marks are read. If colour is "
-            "meant to count, give views='(upright + centred) * (1 + colour)' (--views)."
+            "The background alone predicts the class, so only the shapes of the ink are used. If colour "
+            "should count, give views='(upright + centred) * (1 + colour)' (--views)."
         )
         return of_ink
     warn(
-        "The background alone tells the classes, better than chance. If that is an accident of how the "
-        "pictures were gathered, the estimate does not hold. To read only the shapes, give "
+        "The background alone predicts the class better than chance. If that is an accident of how the "
+        "pictures were collected, the error estimate is too optimistic. To use only the shapes, give "
         "views='upright + centred' (--views)."
     )
     return grid

@@ -23,7 +23,7 @@ from srm_nb.trust._certificate import binomial_bound, hoeffding_bound, prequenti
 
 # %% ../../nbs/srm/08_certify.ipynb #5141c888
 class RandomisedClassifier:
-    "Answers each image with a candidate that is drawn from the posterior, at one of its steps."
+    "Predicts each image with a candidate drawn from the posterior, trained on a random step's examples."
 
     def __init__(self, proof: Proof, preparation: Preparation, classes: np.ndarray, seed: int) -> None:
         self.classes_, self._preparation = classes, preparation
@@ -31,7 +31,7 @@ class RandomisedClassifier:
         self._rng = np.random.default_rng(seed)
 
     def predict_proba(self, X: ImagesLike) -> np.ndarray:
-        "The exact probability with which `predict` gives each class. It is no calibrated confidence."
+        "The exact probability with which `predict` gives each class. This is not a calibrated confidence."
         pictures = self._preparation(X)
         warn_if_unlike(self._preparation, pictures, None)
         return self._trials.each(self._posterior, len(self.classes_), pictures)
@@ -48,9 +48,9 @@ class Certificate:
     bound: float
     confidence: float
     classifier: RandomisedClassifier | SRMClassifier = field(repr=False)
-    trials: int  # Examples on which it was tested, or groups
-    mistakes: float  # On those; a mean over the posterior
-    divergence: float  # KL, in nats: the price of choosing after the warm-up
+    trials: int  # The number of examples, or groups, on which it was tested
+    mistakes: float  # Its errors on those, averaged over the posterior
+    divergence: float  # The KL divergence of the posterior from the prior, in nats
 
 # %% ../../nbs/srm/08_certify.ipynb #41c66060
 def _by_pac_bayes(
@@ -94,11 +94,11 @@ def certify(
     X: ImagesLike,  # Images or features, as `fit` takes them
     y: ArrayLike,  # A label for each row
     *,
-    groups: ArrayLike | None = None,  # If rows are not independent. The bound is then for a new group
+    groups: ArrayLike | None = None,  # For rows that are not independent. The bound is then for a new group
     method: str = "pac_bayes",  # For a randomised classifier; "hold_out" bounds a plain `SRMClassifier`
     confidence: float = 0.95,  # The probability with which the bound holds
     image_shape: tuple[int, int] | None = None,  # For flattened images
-    random_state: Seed = 0,  # Of the shuffle. Keeping the best of several seeds voids the bound
+    random_state: Seed = 0,  # Seed of the shuffle. Picking the best of several seeds breaks the bound
 ) -> Certificate:
     "Train a classifier, and prove a bound on its error."
     if not isinstance(method, str) or method not in _METHODS:

@@ -100,7 +100,9 @@ class _Results:
     def pool_report_(self) -> pd.DataFrame:
         fitted = fitted_of(self)
         if (pool := fitted.pool) is None or pool.rows is None:
-            raise AttributeError("This model has learnt from no pool, or was saved by an earlier release.")
+            raise AttributeError(
+                "This model has not learnt from unlabelled images, or was saved by an earlier release."
+            )
         chances = probabilities(pool.outputs, fitted.sharpness)
         answers = {"prediction": fitted.classes[chances.argmax(axis=1)], "confidence": chances.max(axis=1)}
         return pd.DataFrame({"row": pool.rows, **answers})
@@ -128,7 +130,7 @@ class _Results:
 
     @property
     def suspects_(self) -> pd.DataFrame:
-        "Correct those that are wrong. Deleting hard pictures makes the error estimate too low."
+        "The labels that may be wrong. Correct them, since deleting hard pictures biases the error estimate."
         table = self.label_ranking_
         return table[table.pop("suspect")].reset_index(drop=True)
 
@@ -148,24 +150,25 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
     """A kernel classifier whose capacity is chosen from the training set alone.
 
     `structure`, `order`, `beta`, `gamma`, `local`, `compression` and `views` each take one value, or a
-    sequence of values to search. `order`, `beta` and `local` alone ask for the paper's polynomial kernels.
+    sequence of values to search. By default the classifier learns a weight for each view of the images.
+    Giving `order`, `beta` or `local` without `views` selects the paper's polynomial kernels instead.
     """
 
     def __init__(
         self,
         structure: str | Sequence[str] = "weight_decay",  # Or "pca", "obd", "early_stopping"
-        order: int | Sequence[int] | str = "auto",  # Polynomial order
-        beta: float | Sequence[float] | str = "auto",  # Smoothing width; 0 is none
-        gamma: ArrayLike = "auto",  # Decay or pruning threshold, without units; 0 means 0+
-        local: bool | Sequence[bool] | str = "auto",  # Local second-order units; the paper has none
+        order: int | Sequence[int] | str = "auto",  # The order of the polynomial kernel
+        beta: float | Sequence[float] | str = "auto",  # The width of the smoothing; 0 for none
+        gamma: ArrayLike = "auto",  # Weight decay or pruning threshold, unitless; 0 is the limit 0+
+        local: bool | Sequence[bool] | str = "auto",  # Whether to use local second-order units
         criterion: str = "loo",  # Or "prequential" (a true bound), "gcv", "vc", "guaranteed" (eq. 1)
-        image_shape: tuple[int, int] | None = None,  # For flattened images, or the frame of cropped ones
+        image_shape: tuple[int, int] | None = None,  # The shape of flattened or cropped images
         *,
         compression: float | Sequence[float] | str = "auto",  # The c of (1 + c x.x')^order; the paper has 1
         views: Kernel | str | Sequence[Kernel | str] = "auto",  # A kernel or its text; "none" for the paper's
         features: Features | None = None,  # A network ("dinov2", a Hub id, a folder), function or transformer
-        symmetry: str = "auto",  # What the classifier must ignore: "none", "flips" or "rotations"
-        crop: bool | str = "auto",  # To the ink, or else resize; auto tries both for mixed or large sizes
+        symmetry: str = "auto",  # What the classes are invariant to: "none", "flips" or "rotations"
+        crop: bool | str = "auto",  # Whether to crop to the ink; "auto" decides from the pictures
         class_weight: dict[Any, float] | str | None = None,  # A weight for each class, or "balanced"
         n_landmarks: int | str = "auto",  # Nystrom landmarks; auto is exact up to 10,000 examples
         random_state: Seed = 0,  # Seed for folds, samples and landmarks
@@ -182,9 +185,9 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         y: ArrayLike | None,  # A label for each row, as numbers or text
         sample_weight: ArrayLike | None = None,  # A weight for each row; 0 leaves the row out
         groups: ArrayLike | None = None,  # Each row's writer, object or original; a group is held out whole
-        unlabelled: "ImagesLike | None" = None,  # Images like `X`, to learn from and estimate the error for
+        unlabelled: "ImagesLike | None" = None,  # More images, to learn from and estimate the error on
     ) -> "SRMClassifier":
-        "Search the structure, and keep the winner."
+        "Evaluate the candidates on held-out training examples, and keep the best one."
         given = checked(vars(self))
         network = self._fitted.preparation.embedding if hasattr(self, "_fitted") else None
         if isinstance(network, Network):
@@ -197,7 +200,7 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         return self
 
     def decision_function(self, X: ImagesLike) -> np.ndarray:
-        "An output for each class, near +1 for the right one and -1 for others; one column for two classes."
+        "An output for each class: near +1 for the predicted one, -1 for others. One column for two classes."
         return fitted_of(self).decisions(X)
 
     def predict(self, X: ImagesLike) -> np.ndarray:
@@ -205,16 +208,16 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         return fitted_of(self).predictions(X)
 
     def predict_proba(self, X: ImagesLike) -> np.ndarray:
-        "Class probabilities, calibrated by holding out, also on a pool. The largest is `predict`'s."
+        "Class probabilities, calibrated on held-out examples. The largest is that of the predicted class."
         return fitted_of(self).probabilities(X)
 
     def score(self, X: ImagesLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        "The share of `X` that is predicted as `y`."
+        "The accuracy: the share of `X` that is predicted as `y`."
         truth, weights = (np.asarray(part) if is_dask(part) else part for part in (y, sample_weight))
         return float(super().score(X, truth, weights))
 
     def familiarity(self, X: ImagesLike) -> np.ndarray:
-        "From 0 to 1: below a for a share a of ordinary images, and near 0 for those of no known class."
+        "A p-value for each image: uniform from 0 to 1 for ordinary ones, near 0 for out-of-distribution."
         return fitted_of(self).familiarities(X)
 
     def explain(
@@ -232,7 +235,7 @@ class SRMClassifier(_Results, ClassifierMixin, BaseEstimator):  # type: ignore[m
         X: ImagesLike,  # New images, as `predict` takes them
         target_error: float = 0.01,  # The share of the accepted predictions that may be wrong
         *,
-        confidence: float = 0.9,  # With which that target is met, as measured and not proved
+        confidence: float = 0.9,  # The probability of meeting the target; tested, but not proved
     ) -> np.ndarray:
         "A mask of the predictions that need no check, if `X` is like the training images. See also `Audit`."
         fitted = fitted_of(self)
@@ -272,7 +275,7 @@ def estimator_of(fitted: Fitted, parameters: dict[str, Any]) -> SRMClassifier:
 def spectrum(
     model: SRMClassifier,  # A fitted classifier
 ) -> pd.DataFrame:
-    "The `eigenvalue` and the targets' `power` along each direction of the features, and last what is left."
+    "The `eigenvalue` and the targets' `power` along each principal direction. The last row is the rest."
     sample = fitted_of(model).needed_sample()
     eigenvalues, power = sample_spectrum(sample.features.gram(), sample.labels, sample.weights)
     return pd.DataFrame({"eigenvalue": eigenvalues, "power": power})

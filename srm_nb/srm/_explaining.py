@@ -76,13 +76,13 @@ def evidence_map(given: np.ndarray, preparation: Preparation, machine: Machine, 
 # %% ../../nbs/srm/11_explaining.ipynb #32908603
 @dataclass(frozen=True)
 class Explanation:
-    "Why a picture got its answer."
+    "Why a picture got its prediction."
 
     prediction: object
-    output: float  # for that class
-    examples: pd.DataFrame  # `row`, `label` and `influence`, the strongest first
-    map: np.ndarray  # positive where the picture speaks for the answer
-    caution: str = ""  # why there are no examples
+    output: float  # The model's output for that class
+    examples: pd.DataFrame  # `row`, `label` and `influence` of the training examples, strongest first
+    map: np.ndarray  # Positive where the picture supports the prediction
+    caution: str = ""  # The reason, if no examples can be named
 
 
 def _one_picture(given: ArrayLike, preparation: Preparation) -> np.ndarray:

@@ -64,7 +64,7 @@ def _calibrated_outputs(machine: Machine, pool: PoolRecord | None, block: Pictur
 
 # %% ../../nbs/srm/04_fitted.ipynb #4f831c4c
 Asked: TypeAlias = "ImagesLike | Pictures | Batch"
-_EARLIER = "This model was saved by an earlier release, and cannot {}: fit it again."
+_EARLIER = "This model was saved by an earlier release, and cannot {}. Fit it again."
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class Fitted:
 
     def familiarities(self, given: "ImagesLike | Pictures") -> np.ndarray:
         if self.novelty is None:
-            raise ValueError(_EARLIER.format("tell strangers"))
+            raise ValueError(_EARLIER.format("detect out-of-distribution images"))
         width = max(self.novelty.leverage.features.width, len(self.classes))
         found = self.preparation(given).each(partial(_checked, self.novelty, np.asarray), np.empty(0), width)
         return cast(np.ndarray, found)
@@ -188,11 +188,12 @@ def least_confidence(fitted: Fitted, target_error: float, confidence: float) -> 
         best = (
             f"{threshold.least_target:.1%} at best"
             if threshold.least_target > target_error
-            else "none so low"
+            else "no such target"
         )
         warn(
             f"A target error of {100 * target_error:g}% is out of reach, so no new picture is accepted: at "
-            f"{confidence:.0%} confidence the training images support {best}. Label more, raise the target, "
+            f"{confidence:.0%} confidence the training images support {best}. Label more images, raise the "
+            "target, "
             "or check some pictures in an audit."
         )
     return threshold.confidence
@@ -234,7 +235,7 @@ def _new_strangers(held_out: int, familiarity: np.ndarray, labels: np.ndarray) -
 
 def verdicts(fitted: Fitted, pictures: Pictures) -> Verdicts:
     if fitted.novelty is None:
-        warn(_EARLIER.format("tell strangers"))
+        warn(_EARLIER.format("detect out-of-distribution images"))
     width = fitted.machine.width + (fitted.novelty.leverage.features.width if fitted.novelty else 0)
     columns = pictures.each(partial(_checked, partial(_columns, fitted), np.asarray), np.empty((0, 4)), width)
     guesses, confidence, familiarity, labels = columns.T
@@ -264,7 +265,7 @@ def warn_if_shifted(fitted: Fitted, found: Verdicts, least: float) -> None:
     if pool and pool.guesses is not None and pool.confidences is not None:
         usual, trials_per_row = (pool.guesses, pool.confidences), 1.0
     right, examples = (np.bincount(held_out.given, own, count) + 1 for own in (~held_out.wrong, None))
-    ending = "The target error may be missed: only an audit of the batch can tell."
+    ending = "The target error may be missed. Only an audit of the batch can check it."
     if fault := shift(
         *usual, trials_per_row, guesses.astype(int), confidence, fitted.classes, right / examples
     ):
@@ -279,6 +280,6 @@ def warn_of_few_defects(fitted: Fitted) -> None:
     missed = held_out.wrong[held_out.given != sizes.argmax()]
     if fitted.preparation.image_shape and 0 < len(missed) <= min(20, sizes.max() / 9) and missed.mean() > 0.5:
         warn(
-            f"Of the {len(missed)} pictures outside the commonest class, {missed.sum()} are missed. "
-            "If they are defects, Inspector (fit --one-class) finds those from the good pictures alone."
+            f"Of the {len(missed)} pictures outside the commonest class, {missed.sum()} are misclassified. "
+            "If they are defects, try Inspector (fit --one-class), which learns from the good pictures alone."
         )

@@ -26,9 +26,9 @@ def why_no_forecast(fitted: Fitted) -> str | None:
     if np.isnan(fitted.error_estimate):
         return "most classes have only one example or group"
     if not fitted.search.exact:
-        return "the number of landmarks limits what more labels give"
+        return "the gain from more labels is limited by the number of landmarks"
     if fitted.pool and not fitted.pool.alike:
-        return "the labels are no random draw from the pool, and what more give depends on their choice"
+        return "the labelled images are not a random sample, so the gain depends on how more are chosen"
     return (
         "it does not hold for a model that has learnt from unlabelled images"
         if fitted.pool and fitted.pool.used

@@ -66,11 +66,11 @@ def _originals(images: Images) -> np.ndarray:
 def _check_enough(false_alarms: float, count: int, unit: str) -> None:
     needed, least = max(2, ceil(1 / false_alarms - 1 - 1e-9)), ceil(1000 / (count + 1)) / 1000
     if count < 2:
-        raise ValueError(f"Nothing can be held out of {count} samples: give {needed:,} {unit} or more.")
+        raise ValueError(f"No threshold can be set from {count} samples: give {needed:,} {unit} or more.")
     if allowed_weight(false_alarms, count) < 0:
         raise ValueError(
-            f"A rate of false alarms of {false_alarms:g} needs {needed:,} {unit}, and there are {count:,}. "
-            f"Gather more, or allow {least:g} with false_alarms= (--false-alarms)."
+            f"A false alarm rate of {false_alarms:g} needs {needed:,} {unit}, and there are {count:,}. "
+            f"Collect more, or allow {least:g} with false_alarms= (--false-alarms)."
         )
 
 
@@ -121,7 +121,7 @@ def inspection_in(model: "Inspector") -> Inspection:
 
 
 class Inspector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
-    "Learns from good pictures alone, and flags those that have a patch unlike any of theirs."
+    "An anomaly detector: it learns from good pictures alone, and flags those with an unusual patch."
 
     _fitted: Inspection
 
@@ -135,10 +135,10 @@ class Inspector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(
         self,
         X: ImagesLike,  # Good pictures, in any form that `SRMClassifier.fit` takes
-        y: ArrayLike | None = None,  # -1 for a defective example, which is scored and never learnt
-        groups: ArrayLike | None = None,  # Each picture's part, lot or day; the rate is then for new groups
+        y: ArrayLike | None = None,  # -1 marks a defective example, which is scored but not trained on
+        groups: ArrayLike | None = None,  # Each picture's object, lot or day; the rate is then for new groups
     ) -> "Inspector":
-        "Learn what is usual at each place, and set the threshold."
+        "Learn what is usual at each position in the picture, and set the threshold."
         if not (isinstance(self.false_alarms, Real) and 0 < self.false_alarms < 1):
             raise ValueError(
                 f"false_alarms must lie between 0 and 1, such as 0.05, not {self.false_alarms!r}"
@@ -149,11 +149,11 @@ class Inspector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def score_samples(self, X: ImagesLike) -> np.ndarray:
-        "Higher is more usual. The threshold is at -1."
+        "A score for each picture. Higher is more normal, and a picture below -1 is flagged."
         return -scores_of(inspection_in(self).patch_maps(X))
 
     def decision_function(self, X: ImagesLike) -> np.ndarray:
-        "The same, with the threshold at 0."
+        "`score_samples`, shifted so that a picture below 0 is flagged."
         return np.asarray(self.score_samples(X) - self.offset_)
 
     def predict(self, X: ImagesLike) -> np.ndarray:
@@ -161,7 +161,7 @@ class Inspector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     def maps(self, X: ImagesLike) -> np.ndarray | list[np.ndarray]:
-        "For each picture a map of its size, which is high at a defect. They are a list if the sizes differ."
+        "For each picture, a map of its size that is high at a defect. Returns a list if the sizes differ."
         inspection = inspection_in(self)
         images = inspection.preparation.taken(X)
         if images.ndim == 2:

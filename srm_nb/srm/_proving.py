@@ -42,7 +42,8 @@ def _independent_groups(given: Given, examples: Examples, example_of_row: np.nda
     copies = find_near_copies(examples, given.reads_local_units)
     if copies.doubtful:
         raise ValueError(
-            "many images look like near copies of others, which would void the bound: give groups=, with one "
+            "many images look like near copies of others, which makes the bound invalid: give groups=, "
+            "with one "
             "group for each original, object or writer, or a group for each row if they are independent"
         )
     if copies.groups is not None:
@@ -51,9 +52,7 @@ def _independent_groups(given: Given, examples: Examples, example_of_row: np.nda
     if repeats > len(example_of_row) / 100:
         if len(examples.X.shape) == 2:
             return example_of_row
-        warn(
-            f"{repeats} rows repeat others. If they are copies and not independent draws, the bound is void."
-        )
+        warn(f"{repeats} rows repeat others. If they are not independent samples, the bound is invalid.")
     return np.arange(len(example_of_row))
 
 # %% ../../nbs/srm/05_proving.ipynb #271c8f9a

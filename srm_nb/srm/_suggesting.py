@@ -93,7 +93,7 @@ def _warn_if_labels_are_harder(fitted: Fitted, on_pool: np.ndarray) -> None:
     if np.median(held_out) < np.quantile(on_pool, 0.25):
         warn(
             "The labelled images are harder than most of the pool, so the model's error estimate is too high "
-            "for it. Fit with unlabelled= (--unlabelled) for one that applies."
+            "for the pool. Fit with unlabelled= (--unlabelled) to get an estimate that applies."
         )
 
 # %% ../../nbs/srm/09_suggesting.ipynb #37412471
@@ -125,7 +125,10 @@ def next_batch(fitted: Fitted, pictures: Pictures, count: int, seed: int) -> np.
     sample, novelty = fitted.needed_sample(), fitted.novelty
     assert novelty is not None  # A model has both or neither
     if sample.share < 1 and sample.prints is None:
-        warn(f"A model of over {BUDGET.remembered:,} images cannot skip them all: take them out of the pool.")
+        warn(
+            f"A model of over {BUDGET.remembered:,} images cannot recognise them all. Remove them from the "
+            "pool."
+        )
     warn_if_unlike(fitted.preparation, pictures, novelty)
     chosen, on_pool = doubtful_batch(sample, novelty, pictures, count, seed)
     _check_supply(count, len(on_pool))
@@ -149,14 +152,14 @@ def check_count(count: object, supply: int | None = None) -> None:
 
 
 def suggest(
-    pool: ImagesLike,  # Images as `fit` takes them. Those that the model was trained on may be among them
+    pool: ImagesLike,  # The images to choose from, as `fit` takes them. Labelled ones may be among them
     count: int,  # How many to suggest, up to 5,000
-    model: SRMClassifier | None = None,  # Fitted to the labels so far; without it, a first batch
+    model: SRMClassifier | None = None,  # A model fitted to the labels so far; omit it for the first batch
     random_state: Seed = 0,  # Seed of the clustering
     *,
     features: Features | None = None,  # For a first batch, a network or function as `SRMClassifier` takes it
 ) -> np.ndarray:
-    "The positions in `pool` of the images to label next."
+    "Active learning: the positions in `pool` of the images to label next."
     if not isinstance(model, SRMClassifier | None):
         raise ValueError(f"model must be a fitted SRMClassifier or None, not {type(model).__name__}")
     images = check_pool(pool, "pool")
@@ -166,5 +169,5 @@ def suggest(
         return first_batch(prepare(images, Wanted(parts=FIRST_PARTS, features=features))[1], count, seed)
     fitted = fitted_of(model)
     if features is not None and fitted.preparation.embedding is None:
-        raise ValueError("A model suggests by its own features: give features= to the classifier instead.")
+        raise ValueError("With a model, suggest uses the model's features. Give features= to the classifier.")
     return next_batch(fitted, prepared_pool(fitted.preparation, images, "pool"), count, seed)

@@ -116,10 +116,10 @@ def _grouped(given: Given, examples: Examples, has_pool: bool) -> Examples:
         return examples
     clustered = replace(examples, groups=None if has_pool else clusters_of(examples))
     if clustered.groups is None or cannot_hold_out(clustered):
-        effect = "so the error estimate is probably too hopeful for new objects"
+        effect = "so the error estimate is probably too optimistic for new objects"
     else:
         examples = clustered
-        effect = "so similar images were held out together. The error estimate may still be too hopeful"
+        effect = "so similar images were held out together. The error estimate may still be optimistic"
     warn(
         f"Many images look like near copies of others, such as frames of one object, {effect}. "
         "Give groups= (--groups), with one group for each original, object or writer."
@@ -132,13 +132,13 @@ def _warn_of_thin_evidence(examples: Examples, classes: np.ndarray, grouped: boo
     if cannot_hold_out(examples):
         warn(
             f"Most classes have only one {unit}, so no error can be estimated, and the probabilities are "
-            f"not calibrated. Default settings took the place of the search. Give each class a second {unit}."
+            f"not calibrated. Default settings were used without a search. Give each class a second {unit}."
         )
     elif grouped and examples.groups is not None:
         if (count := len(np.unique(examples.groups))) < BUDGET.enough_groups:
             warn(
-                f"There are too few groups, {count}: the error for new ones is only roughly "
-                f"known, and its interval is wide. Gather {BUDGET.enough_groups} or more."
+                f"There are too few groups, {count}: the error on new groups is only roughly "
+                f"known, and its interval is wide. Collect {BUDGET.enough_groups} or more."
             )
         alone = np.unique(examples.labels[examples.sources_of_class() == 1])
         if len(alone):
@@ -312,7 +312,8 @@ def train_with_bound(
 ) -> Fitted:
     if sample_weight is not None or given.class_weight is not None:
         raise ValueError(
-            f"criterion={PREQUENTIAL!r} bounds the plain error, so it takes no sample_weight or class_weight"
+            f"criterion={PREQUENTIAL!r} bounds the unweighted error, so it takes no sample_weight or "
+            "class_weight"
         )
     images = Images.of(X)
     order = random_order(given, images, y, groups)
@@ -328,7 +329,7 @@ def train_with_bound(
     if groups is not None:
         cause = "the unlabelled pictures have no groups"
     elif not (fitted.pool and fitted.pool.alike):
-        cause = "the labelled pictures do not look like a random draw from the unlabelled ones"
+        cause = "the labelled pictures do not look like a random sample of the unlabelled ones"
     else:
         return replace(
             fitted, final_risk_bound=final_bound(proof, fitted.machine, pool.pictures, _CONFIDENCE)
