@@ -36,7 +36,7 @@ def glyphs(rows, labels, kind):
 @pytest.mark.parametrize("kind", ["colour", "place"])
 def test_a_glyph_of_the_pool_in_another_ink_or_place_is_another_picture(kind, monkeypatch):
     monkeypatch.setattr("srm_nb.srm._training._HELPFUL", np.inf)
-    monkeypatch.setattr("srm_nb.srm._training.STRANGER", 0)  # Or a hundredth of any pool is left out
+    monkeypatch.setattr("srm_nb.srm._training.OUTLIER", 0)  # Or a hundredth of any pool is left out
     known, rest = np.arange(0, 2000, 100), np.arange(1, 2000, 25)
     labels, truth = np.arange(20) % 2, np.arange(80) % 2
     model = SRMClassifier().fit(glyphs(known, labels, kind), labels, unlabelled=glyphs(rest, truth, kind))

@@ -99,7 +99,7 @@ class Examples:
         return np.asarray(np.bincount(pairs % self.n_classes)[self.labels])
 
     def folds(self, count: int) -> np.ndarray:
-        "Each example's fold. Each class is dealt round the folds, a whole group at a time."
+        "Each example's fold. Each class is spread evenly over the folds, a whole group at a time."
         order = np.lexsort((self.turn, self.labels))
         if self.groups is None:
             return np.argsort(order) % count

@@ -18,7 +18,7 @@ from ..engine._blocks import spans
 from ..pictures._pictures import Pictures
 
 # %% ../../nbs/capacity/11_groups.ipynb #d912e619
-_LEAST_REMOVED = 1e-13  # Against the most that a filter removes: less is lost when the two are added
+_LEAST_REMOVED = 1e-13  # As a share of the most that a filter removes. Less would be lost in rounding
 
 
 def small_group_residuals(
@@ -92,9 +92,8 @@ def _outputs_from_the_rest(decomposition: Decomposition, removed: np.ndarray, ma
     "The outputs for `mask` of the classifier trained without it, (examples, classes, settings)."
     examples, rest = decomposition.examples, decomposition.coordinates_of(~mask)
     system = np.pad(np.empty((len(rest), len(rest))), (0, 1), constant_values=1)
-    system[-1, -1] = (
-        0  # The last row says that the weights sum to zero, and the last column is the intercept's
-    )
+    # The last row says that the weights sum to zero, and the last column is the intercept's.
+    system[-1, -1] = 0
     targets = np.pad(class_targets(examples.labels[~mask], examples.n_classes), ((0, 1), (0, 0)))
     own, outputs = decomposition.coordinates_of(mask), []
     for ratios in (1 / removed - 1).T:
@@ -163,14 +162,10 @@ def group_residuals(
 ) -> Iterator[Part]:
     "The residuals of the examples when each group in turn is left out."
     groups = [group for group in groups if wanted[group].any()]
-    examples, most = (
-        decomposition.examples,
-        len(removed) if decomposition.coordinates is None else len(wanted),
-    )
-    if (
-        len(removed) == len(examples) - 1
-        and (removed.min(axis=0) > _LEAST_REMOVED * removed.max(axis=0)).all()
-    ):
+    examples = decomposition.examples
+    most = len(removed) if decomposition.coordinates is None else len(wanted)
+    is_dual = len(removed) == len(examples) - 1
+    if is_dual and (removed.min(axis=0) > _LEAST_REMOVED * removed.max(axis=0)).all():
         most, parts = len(examples) // 2, _parts_from_the_rest
     else:
         parts = _large_parts

@@ -28,7 +28,7 @@ from srm_nb.pictures._pictures import Pictures
 # %% ../../nbs/capacity/17_learner.ipynb #f2aa02f4
 @dataclass(frozen=True)
 class Learnt:
-    "One classifier, while its training is at hand."
+    "One trained classifier, with what is needed to hold its examples out."
 
     examples: Examples
     features: FeatureMap
@@ -38,7 +38,7 @@ class Learnt:
     machine: Machine
 
     def held_out(self, groups: np.ndarray | None) -> Residuals:
-        "Of all examples, when each of these groups is left out in turn, or each example."
+        "The residuals of all examples, when each group is left out in turn, or without groups each example."
         raise NotImplementedError
 
     def error_alone(self) -> float:
@@ -56,7 +56,7 @@ class Learnt:
         raise NotImplementedError
 
     def leverages(self) -> tuple[Leverage, np.ndarray, np.ndarray]:
-        "That of new pictures; a mask of some examples, and theirs when they are held out."
+        "The leverage of new pictures, a mask of some examples, and their leverages when held out."
         raise NotImplementedError
 
 # %% ../../nbs/capacity/17_learner.ipynb #6bb45b12
@@ -66,7 +66,7 @@ class Trace:
 
     table: pd.DataFrame
     losses: Losses
-    judged: np.ndarray  # a mask of the examples that have losses
+    evaluated: np.ndarray  # a mask of the examples that have losses
     pick: Callable[[int], Learnt]  # from a row of the table
 
 
@@ -106,7 +106,7 @@ class _Filtered(Learnt):
 
     def error_alone(self) -> float:
         losses = self._hold_out(None).losses(self.sweep, [self.column])
-        return float(self.examples.where(self.sweep.judged).shares @ losses.wrong[:, 0])
+        return float(self.examples.where(self.sweep.evaluated).shares @ losses.wrong[:, 0])
 
     def residual_rows(self, count: int) -> np.ndarray:
         spectrum, shares = self.sweep.decomposition.spectrum, self.examples.shares
@@ -143,7 +143,7 @@ class BySpectrum:
                 examples, found.features, setting, found.solver, found.exact, machine, sweep, column
             )
 
-        return Trace(*trace_path(sweep), sweep.judged, pick)
+        return Trace(*trace_path(sweep), sweep.evaluated, pick)
 
 # %% ../../nbs/capacity/17_learner.ipynb #f872a32b
 @dataclass(frozen=True)
@@ -177,13 +177,9 @@ class ByFactor:
         weights, intercept = factor.weights(class_targets(examples.labels, examples.n_classes))
         machine, own = Machine.of(features, weights, intercept), factor.held_out(weights, examples.groups)
         learnt = _Factored(examples, features, setting, Dual.solver, True, machine, factor, weights, own)
-        trained = Losses.of(
-            weights * (self.gamma * factor.variance / examples.shares)[:, None], examples.labels
-        )
-        losses, capacity = (
-            Losses.of(own[0], examples.labels),
-            len(examples) - 1 - factor.gaps.sum(keepdims=True),
-        )
+        residuals = weights * (self.gamma * factor.variance / examples.shares)[:, None]
+        trained, losses = Losses.of(residuals, examples.labels), Losses.of(own[0], examples.labels)
+        capacity = len(examples) - 1 - factor.gaps.sum(keepdims=True)
         table = path_table(self.kernel, [setting], len(examples), capacity, examples.shares, trained, losses)
         return Trace(table, losses, examples.shares > 0, lambda column: learnt)
 
@@ -220,7 +216,7 @@ class Grid:
         if self.gammas:
             has_one_decay = len(self.gammas) == 1 and self.gammas[0] >= LEAST_DECAY
         else:
-            has_one_decay = self.criterion == "loo"  # Which finds one on a sample
+            has_one_decay = self.criterion == "loo"  # This criterion finds one on a sample
         return (
             least < len(examples) <= (self.n_landmarks or BUDGET.factored)
             and list(self.structures) == ["weight_decay"]

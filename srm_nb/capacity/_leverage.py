@@ -24,7 +24,7 @@ _MOST_IN_DOUBLE = 2**20  # A larger W is kept in single precision, which halves 
 
 @dataclass(frozen=True)
 class Leverage:
-    "What a trained model keeps of its basis."
+    "What a trained model keeps, to compute the leverage of new pictures."
 
     features: FeatureMap
     centre: np.ndarray  # of the features

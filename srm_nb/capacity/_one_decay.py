@@ -55,7 +55,7 @@ class Factor:
         return cls(root, shares, centre, variance, gamma)
 
     def weights(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        "Those of the examples' kernel values, and the intercepts."
+        "The weights on the examples' kernel values, and the intercepts."
         weights = self.root @ (self.root.T @ targets)
         return weights, self.shares @ targets - self.centre @ weights
 

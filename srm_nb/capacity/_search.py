@@ -47,11 +47,11 @@ _FOLDS, _REPEATS = 4, 10
 
 
 def selection_bias(
-    mistakes_after: Callable[[np.ndarray], np.ndarray],  # For each mask, if only its examples choose
+    mistakes_after: Callable[[np.ndarray], np.ndarray],  # When only the masked examples choose
     examples: Examples,
-    repeats: int = 1,  # With other folds
+    repeats: int = 1,  # Each with other folds
 ) -> float:
-    "By how much the held-out error rises if no example has a say in the choice that it tests."
+    "How much the held-out error rises when each fold is tested on a choice that was made without it."
     order, rng = np.argsort(examples.turn), np.random.default_rng(0)
     groups = examples.turn if examples.groups is None else examples.groups
     places = pd.factorize(groups[order])[0][np.argsort(order)]  # They ignore the order of the rows
@@ -63,13 +63,13 @@ def selection_bias(
     return rise / repeats
 
 
-def bias_of_table(losses: Losses, judged: Examples) -> float:
-    "That of taking the candidate with the least held-out loss."
+def bias_of_table(losses: Losses, evaluated: Examples) -> float:
+    "The selection bias of taking the candidate with the least held-out loss."
 
     def mistakes_after(masks: np.ndarray) -> np.ndarray:
-        return np.asarray(losses.wrong.T[(masks * judged.shares @ losses.loss).argmin(axis=1)])
+        return np.asarray(losses.wrong.T[(masks * evaluated.shares @ losses.loss).argmin(axis=1)])
 
-    return selection_bias(mistakes_after, judged, _REPEATS)
+    return selection_bias(mistakes_after, evaluated, _REPEATS)
 
 # %% ../../nbs/capacity/10_search.ipynb #9cd9522a
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ class Choice:
     table: pd.DataFrame  # a row for each candidate
     row: int  # the winner's
     learnt: Learnt  # the winner
-    judged: np.ndarray  # a mask of its examples
+    evaluated: np.ndarray  # a mask of its examples that have held-out losses
     bias: float  # by which the choice has lowered its held-out error
-    rows_of: Mapping[Kernel, np.ndarray] = field(default_factory=dict)  # Those of the last comparison
+    rows_of: Mapping[Kernel, np.ndarray] = field(default_factory=dict)  # Of the last comparison's table
 
 
 def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -100,15 +100,15 @@ def _compare(
         scores, capacities = np.append(scores, own), np.append(capacities, trace.table["capacity"])
         best, rows_of[kernel] = choose(scores, capacities), np.arange(earlier, len(scores))
         if best >= earlier:
-            row, winner, leader, column = best, kernel, trace, best - earlier
+            row, winner, best_trace, column = best, kernel, trace, best - earlier
         bests[kernel] = own.min(), trace.table["gamma"][own.argmin()] * len(examples)
         tables.append(trace.table)
         all_losses.append(trace.losses)
     losses = all_losses[0] if len(all_losses) == 1 else Losses(*map(np.hstack, zip(*all_losses, strict=True)))
     ranked = sorted(bests, key=lambda kernel: (kernel != winner, bests[kernel][0]))
     table, rows_of = joined(tables).assign(score=scores), {kernel: rows_of[kernel] for kernel in ranked}
-    bias = bias_of_table(losses, examples.where(leader.judged))
-    choice = Choice(table, row, leader.pick(column), leader.judged, bias, rows_of)
+    bias = bias_of_table(losses, examples.where(best_trace.evaluated))
+    choice = Choice(table, row, best_trace.pick(column), best_trace.evaluated, bias, rows_of)
     return choice, {kernel: float(bests[kernel][1]) for kernel in ranked}
 
 # %% ../../nbs/capacity/10_search.ipynb #1250d89e
@@ -192,8 +192,8 @@ def check_memory(grid: Grid, examples: Examples) -> None:
     kernels = grid.kernels or (grid.blend.terms[:1] if grid.blend else ())
     matrices, side = max(_matrices(grid, kernel, examples) for kernel in kernels)
     inputs = _INPUT_COPIES * min(len(examples), max(side, grid.landmarks(examples))) * examples.X.width
-    judged = min(len(examples), max(side, BUDGET.judged_in_primal))
-    with_losses = max(judged, min(len(examples), BUDGET.compared) * len(kernels))
+    evaluated = min(len(examples), max(side, BUDGET.judged_in_primal))
+    with_losses = max(evaluated, min(len(examples), BUDGET.compared) * len(kernels))
     needs = [
         (
             matrices + inputs,

@@ -10,7 +10,7 @@ __all__ = ['Known', 'fit_view', 'with_landmarks', 'block_coordinates', 'Decompos
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class Decomposition:
         raise NotImplementedError
 
     @property
-    def most_judged(self) -> int:
+    def most_evaluated(self) -> int:
         "How many examples are held out to compare the settings."
         return len(self.examples)
 
@@ -91,12 +91,11 @@ def _block_moments(
     return Moments.of(features(block), class_targets(labels, n_classes), shares)
 
 
-def _moments(features: FeatureMap, examples: Examples) -> Any:
-    of_block, width = (
-        partial(_block_moments, features, examples.n_classes),
-        max(features.width, examples.n_classes),
-    )
-    return examples.X.sum(of_block, examples.rows, examples.labels, examples.shares, width=width)
+def _moments(features: FeatureMap, examples: Examples) -> Moments:
+    of_block = partial(_block_moments, features, examples.n_classes)
+    width = max(features.width, examples.n_classes)
+    total: Moments = examples.X.sum(of_block, examples.rows, examples.labels, examples.shares, width=width)
+    return total
 
 
 class Primal(Decomposition):
@@ -112,7 +111,7 @@ class Primal(Decomposition):
         return cls(examples, n_landmarks, features, primal_spectrum(_moments(features, examples)))
 
     @property
-    def most_judged(self) -> int:
+    def most_evaluated(self) -> int:
         return BUDGET.judged_in_primal
 
 # %% ../../nbs/capacity/15_solvers.ipynb #087954ea
@@ -140,7 +139,7 @@ class Nystrom(Decomposition):
         return cls(examples, n_landmarks, features, primal_spectrum(_moments(features, examples), metric))
 
     @property
-    def most_judged(self) -> int:
+    def most_evaluated(self) -> int:
         return BUDGET.judged_by_landmarks
 
 # %% ../../nbs/capacity/15_solvers.ipynb #cede3637

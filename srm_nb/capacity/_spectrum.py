@@ -30,7 +30,7 @@ class Basis:
 
 @dataclass(frozen=True)
 class Spectrum:
-    "A basis, and what the targets have along each of its directions."
+    "A basis, and the projections of the targets on each of its directions."
 
     basis: Basis
     projections: np.ndarray  # (directions, classes)
@@ -143,7 +143,7 @@ def dual_basis(
 
 
 def dual_spectrum(gram: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> tuple[Spectrum, np.ndarray]:
-    "What `dual_basis` gives, with the projections of the targets."
+    "The result of `dual_basis`, with the projections of the targets added."
     basis, coordinates = dual_basis(gram, shares)
     target_mean = shares @ targets
     projections = (((targets - target_mean).T * shares) @ coordinates).T

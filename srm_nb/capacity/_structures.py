@@ -45,7 +45,7 @@ class Structure:
 
     importance: Callable[[Spectrum], np.ndarray]  # what gamma is compared with, for each direction
     removed: Callable[[np.ndarray, float], np.ndarray]  # 1 - f, from the importances and gamma
-    reach: float  # the factor by which the default gammas pass the ends of the spectrum
+    reach: float  # the factor by which the default gammas reach beyond the ends of the spectrum
     needs_folds: bool = False  # whether the closed form of leave-one-out is invalid
     reads_labels: bool = False  # whether the filter depends on the labels
 

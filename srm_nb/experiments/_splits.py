@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from sklearn.model_selection import train_test_split
 
 from srm_nb.capacity._examples import Examples, distinct_examples
-from srm_nb.capacity._hold_outs import Sweep, judge_new, trace_path
+from srm_nb.capacity._hold_outs import Sweep, evaluate_new, trace_path
 from srm_nb.capacity._solvers import decompose
 from srm_nb.engine._messages import progress
 from srm_nb.pictures._pictures import Pictures
@@ -66,7 +66,7 @@ def tested_paths(
         decomposition = decompose(kernel, training, len(training))
         settings = grid.settings(decomposition.spectrum)
         path, _ = trace_path(Sweep.of(decomposition, settings))
-        tables.append(path.assign(test_error=judge_new(decomposition, settings, testing)[1].mean(axis=0)))
+        tables.append(path.assign(test_error=evaluate_new(decomposition, settings, testing)[1].mean(axis=0)))
     return pd.concat(tables, ignore_index=True)
 
 # %% ../../nbs/experiments/01_splits.ipynb #a96c723a

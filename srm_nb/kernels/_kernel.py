@@ -37,7 +37,7 @@ class Inputs:
         return run_stages(self.stages, part) if self.stages else part.reshape(len(part), prod(part.shape[1:]))
 
     def count(self, pictures: Pictures) -> int:
-        "How many each of the `pictures` has."
+        "How many inputs each of the `pictures` has."
         blank = {name: np.zeros((1, *X.shape[1:])) for name, X in pictures.arrays.items()}
         return int(self(Pictures(blank)).shape[1])
 
@@ -55,7 +55,7 @@ def standardise(inputs: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.
 # %% ../../nbs/kernels/05_kernel.ipynb #b41a5573
 KERNELS: dict[str, type["Kernel"]] = {}
 _HIGHEST_POWER = 10
-Points = Any  # Each view has its own form of them, and only that view looks inside
+Points = Any  # Each view has its own type of points, which only that view reads
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Kernel:
     "An inner product of pictures, which `+`, `*` and `**` combine with others. Its text is its formula."
 
     kind: ClassVar[str]
-    binding: ClassVar[int] = 2  # In a formula: a sum has 0, and a product 1
+    binding: ClassVar[int] = 2  # Its precedence in a formula: a sum has 0, and a product 1
     __array_ufunc__ = None  # So that NumPy's numbers leave `*` to the kernel
 
     def __init_subclass__(cls, kind: str = "") -> None:
@@ -91,7 +91,7 @@ class Kernel:
 
     @property
     def views(self) -> tuple["View", ...]:
-        "Each once, in the order of their names."
+        "Its views, each once, in the order of their names."
         raise NotImplementedError
 
     def blend(self, values: Mapping["View", np.ndarray]) -> np.ndarray | float:
@@ -103,7 +103,7 @@ class Kernel:
         return np.inf
 
     def terms(self, points: Sequence[Points]) -> np.ndarray:
-        "Those features, from the points of each view."
+        "The explicit features, from the points of each view."
         raise NotImplementedError
 
     def parameters(self) -> dict[str, Any]:
@@ -124,7 +124,7 @@ class View(Kernel):
 
     inputs: Inputs = field(default_factory=Inputs)
     name: str = field(default="", kw_only=True)  # In a formula; by default, its kind
-    symmetry: str = field(default="none", kw_only=True)  # The largest group that it ignores
+    symmetry: str = field(default="none", kw_only=True)  # The largest group under which it is invariant
     kind: ClassVar[str] = "own"
     stored_as: ClassVar[type] = np.float64  # Standardised inputs are rounded to this
     costly: ClassVar[bool] = False  # Whether it takes many times as long as a product of its inputs
@@ -239,7 +239,7 @@ class Polynomial(View, kind="polynomial"):
         return points[0] if self.order == 1 else expand(points[0], self.order, self.compression)
 
     def parameters(self) -> dict[str, Any]:
-        "With the paper's words, where they apply."
+        "With the paper's `local` and `beta`, if the stages can be expressed by them."
         own = {"views": str(self), "order": self.order, "compression": self.compression}
         beta = next(
             (stage.beta for stage in self.inputs.stages if isinstance(stage, Smooth | LocalUnits)), 0.0
@@ -267,7 +267,7 @@ def polynomial(
         raise ValueError("polynomial takes stages, such as Smooth(1), and then order= and compression=")
     if not (isinstance(order, Integral) and order >= 1 and 0 < compression < np.inf):
         raise ValueError(f"order must be a whole number and both above 0, not {order!r} and {compression!r}")
-    part = "grey" if Tidy() in stages else "frame"  # Which is tidied already
+    part = "grey" if Tidy() in stages else "frame"  # The frame is tidied already
     return Polynomial(Inputs(part, stages), int(order), float(compression))
 
 # %% ../../nbs/kernels/05_kernel.ipynb #e7b24a66
@@ -303,7 +303,7 @@ class ViewMap:
 
     @cached_property
     def points(self) -> Points:
-        "Those of the landmarks."
+        "The points of the landmarks."
         return self.view.points(self.landmarks)
 
     def gram(self) -> np.ndarray:

@@ -27,7 +27,7 @@ class Cells(Stage, name="cells"):
     side: int
     beta: float  # Width of the smoothing, in sixteenths of the side that the cells cover
     margin: float = 1.0  # The side of the image, over that side
-    blind: bool = False  # To polarity
+    blind: bool = False  # Whether the units are invariant to polarity
     floor: float = 0.0
 
     def __call__(self, images: np.ndarray) -> np.ndarray:
@@ -145,7 +145,7 @@ def _divide(totals: np.ndarray, left: np.ndarray, right: np.ndarray, mirror: boo
                 out[row, column] = total / (left[row] * right[column])
 
 
-_SHARED_PAIRS = 20_000  # Fewer are matched before a thread has started
+_SHARED_PAIRS = 20_000  # Matching fewer pairs takes less time than starting a thread
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ from ._learning_curves import sample_spectrum, squared_error
 from ..trust._error_estimate import lie_within_classes
 
 # %% ../../nbs/labelling/02_forecast.ipynb #9f96a70c
-_PARTS, _MOST_DRAWS, _TESTS = (0.2, 0.35, 0.55, 0.8), 20, 4000
+_TRAINING_SHARES, _MOST_DRAWS, _TESTS = (0.2, 0.35, 0.55, 0.8), 20, 4000
 
 
-def _part_of(examples: Examples, share: float, rng: np.random.Generator) -> np.ndarray:
+def _subsample(examples: Examples, share: float, rng: np.random.Generator) -> np.ndarray:
     "A mask of about `share` of the examples: whole groups, and as evenly over the classes as they allow."
     groups = np.arange(len(examples)) if examples.groups is None else examples.groups
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
@@ -38,10 +38,10 @@ def looking_back(gram: np.ndarray, examples: Examples, ridge: float) -> tuple[np
     "Rising shares of the examples, and the error from training on each."
     rng, targets = np.random.default_rng(0), class_targets(examples.labels, examples.n_classes)
     points: dict[float, float] = {}
-    for share in progress(_PARTS, "forecast"):
+    for share in progress(_TRAINING_SHARES, "forecast"):
         draws = []
         for _ in range(int(np.clip(_TESTS / len(examples) / (1 - share), 3, _MOST_DRAWS))):
-            train = _part_of(examples, share, rng)
+            train = _subsample(examples, share, rng)
             test = ~train & (examples.sources_of_class() > 1)
             if test.any():
                 known = examples.where(train)
@@ -85,10 +85,10 @@ _SLOWEST, _FASTEST, _STEEPEST = 0.6, 1.3, 1.5
 
 @dataclass(frozen=True)
 class Curve:
-    "Log odds of the error against the log of the ratio of labels: measured behind, and straight ahead."
+    "The log odds of the error against the log of the ratio of labels: measured below 1, a line above."
 
     guessing: float
-    behind: np.ndarray  # Two rows, which end at the estimate
+    behind: np.ndarray  # Rows of log ratios and of log odds, which end at the model's own estimate
     slope: float
     interval: tuple[float, float]
 
@@ -97,7 +97,7 @@ class Curve:
         cls,
         gram: np.ndarray,
         examples: Examples,
-        share: float,  # Of all the examples, that these are
+        share: float,  # The share of the whole training set that `examples` are
         ridge: float,
         error: float,
         interval: tuple[float, float],

@@ -71,7 +71,7 @@ class _Propagation:
         return cls(factor, kernel @ weights + intercept, loss)
 
 
-def _guessed(labelled: Examples, outputs: np.ndarray) -> np.ndarray:
+def _with_pseudo_labels(labelled: Examples, outputs: np.ndarray) -> np.ndarray:
     return np.append(labelled.labels, outputs[len(labelled) :].argmax(axis=1))
 
 # %% ../../nbs/labelling/04_unlabelled.ipynb #ba0dcbaf
@@ -80,7 +80,7 @@ class SelfTrained(Learnt):
     "A classifier that has learnt from a pool. Its `examples` are the labelled ones."
 
     propagation: _Propagation
-    of_all: Learnt  # the same, with the guesses for examples too
+    of_all: Learnt  # the same classifier, whose `examples` include the pseudo-labelled pool
     loss_ratio: float  # the propagation's held-out loss, over what it is without the pool
 
     def held_out(self, groups: np.ndarray | None) -> Residuals:
@@ -90,15 +90,14 @@ class SelfTrained(Learnt):
         rows, residuals = self.of_all.residual_rows(len(labelled)), np.empty_like(targets)
         members = members_of(np.arange(len(labelled)) if groups is None else groups)
         for group in progress(members, "holding out"):
-            guesses = class_targets(
-                _guessed(labelled, outputs - reach[:, group] @ unseen[group]), labelled.n_classes
-            )
-            residuals[group] = np.linalg.solve(rows[np.ix_(group, group)], rows[group] @ guesses)
+            labels = _with_pseudo_labels(labelled, outputs - reach[:, group] @ unseen[group])
+            of_all = class_targets(labels, labelled.n_classes)
+            residuals[group] = np.linalg.solve(rows[np.ix_(group, group)], rows[group] @ of_all)
         return Residuals(residuals)
 
     def on_pool(self, pool: Pictures) -> np.ndarray:
-        guesses = class_targets(self.of_all.examples.labels, self.examples.n_classes)
-        return np.asarray((guesses - self.of_all.held_out(None).values)[len(self.examples) :])
+        targets = class_targets(self.of_all.examples.labels, self.examples.n_classes)
+        return np.asarray((targets - self.of_all.held_out(None).values)[len(self.examples) :])
 
 # %% ../../nbs/labelling/04_unlabelled.ipynb #ee66c412
 _SELF_TRAINING_RIDGE = 0.2
@@ -134,8 +133,9 @@ class FromPool:
         )
         ratio = propagation.loss / max(_Propagation.of(gram[:count, :count], examples).loss, 1e-300)
         del gram, ends
-        guesses = _guessed(examples, propagation.reach @ class_targets(examples.labels, examples.n_classes))
-        trace = self._learner(weights).learn(replace(both, labels=guesses), known)
+        outputs = propagation.reach @ class_targets(examples.labels, examples.n_classes)
+        labels = _with_pseudo_labels(examples, outputs)
+        trace = self._learner(weights).learn(replace(both, labels=labels), known)
         row = choose(trace.table["loo_mse"].to_numpy(), trace.table["capacity"].to_numpy())
         own = trace.pick(row)
         self_trained = SelfTrained(

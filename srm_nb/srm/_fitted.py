@@ -24,7 +24,7 @@ from ..pictures._pictures import Pictures
 from ..pictures._preparation import Preparation
 from ._batches import Batch, sampled_rows, warn_if_unlike
 from ._records import Evidence, HeldOutOutputs, PoolRecord, Sample, SearchRecord
-from ..trust._familiarity import Novelty, strangers
+from ..trust._familiarity import Novelty, outliers
 from ..trust._influence import Influences
 from ..trust._probabilities import Predictions, probabilities
 
@@ -229,7 +229,7 @@ def _columns(fitted: Fitted, block: Pictures) -> np.ndarray:
 
 def _new_strangers(held_out: int, familiarity: np.ndarray, labels: np.ndarray) -> np.ndarray:
     is_stranger = np.zeros(len(labels), bool)
-    is_stranger[labels < 0] = strangers(familiarity[labels < 0], held_out)
+    is_stranger[labels < 0] = outliers(familiarity[labels < 0], held_out)
     return is_stranger
 
 

@@ -179,8 +179,8 @@ def chosen_by(proof: Proof, examples: Examples, confidence: float) -> Choice:
         joined([earlier, trace.table.assign(score=own["score"].to_numpy())]),
         own.index.get_loc(best.name),
     )
-    bias = bias_of_table(trace.losses, examples.where(trace.judged))
-    return Choice(table, len(earlier) + column, trace.pick(column), trace.judged, bias)
+    bias = bias_of_table(trace.losses, examples.where(trace.evaluated))
+    return Choice(table, len(earlier) + column, trace.pick(column), trace.evaluated, bias)
 
 
 def final_bound(proof: Proof, machine: Machine, pool: Pictures, confidence: float) -> float:

@@ -28,7 +28,7 @@ from ._classifier import SRMClassifier, fitted_of
 from ._fitted import Fitted
 from ._records import Sample, first_of_each
 from ..trust._chosen_labels import margins
-from ..trust._familiarity import STRANGER, Novelty
+from ..trust._familiarity import OUTLIER, Novelty
 
 # %% ../../nbs/srm/09_suggesting.ipynb #33e4e6a7
 FAINT = 1 / 4  # Of a usual image's contrast: an empty box has less
@@ -112,7 +112,7 @@ def doubtful_batch(
     new = distinct[nearest[distinct] > 1e-5 * kernel_variance(gram)]
     if len(new) <= count:
         return new, margin[new]
-    listed = new[shortlist(margin[new], familiar[new] < STRANGER, useless[new], count, seed)]
+    listed = new[shortlist(margin[new], familiar[new] < OUTLIER, useless[new], count, seed)]
 
     variances, axes = (part[..., -_DIRECTIONS:] for part in np.linalg.eigh(gram))
     axes = axes / np.sqrt(np.maximum(variances, 1e-9 * variances.max() + 1e-300))

@@ -33,7 +33,7 @@ from srm_nb.srm._proving import Order, Proof, chosen_by, final_bound, prove, ran
 from srm_nb.srm._records import Evidence, HeldOutOutputs, PoolRecord, Sample, SearchRecord, first_of_each
 from srm_nb.trust._assessment import Assessment, assess, held_out_of
 from srm_nb.trust._error_estimate import VARIANCE_INFLATION, effective_size
-from srm_nb.trust._familiarity import STRANGER, Novelty
+from srm_nb.trust._familiarity import OUTLIER, Novelty
 from srm_nb.trust._near_copies import clusters_of, find_near_copies
 from srm_nb.trust._probabilities import Predictions, probabilities
 
@@ -72,7 +72,7 @@ def usable(pool: Pool, preparation: Preparation, familiarity: Novelty | None) ->
             warn(_LEFT_OUT.format(f"they {fault}") + " The error estimate does not apply to them.")
             return None
         if familiarity:
-            kept = pool.pictures.each(familiarity, np.empty(0), familiarity.machine.width) >= STRANGER
+            kept = pool.pictures.each(familiarity, np.empty(0), familiarity.machine.width) >= OUTLIER
             pool = Pool(pool.pictures.take(kept), pool.rows[kept])
     if (count := len(pool.rows)) < BUDGET.least_pool:
         warn(_LEFT_OUT.format(f"only {count} of them differ from each other and from the labelled ones"))
@@ -177,7 +177,7 @@ def _evidence(
         evidence = Evidence(class_shares, trials_per_row, selection_bias=assessment.selection_bias)
         repeated = np.flatnonzero(used & (np.bincount(example_of_row[used])[example_of_row] > 1))
         return replace(evidence, groups=example_of_row, repeated=repeated) if len(repeated) else evidence
-    judged = choice.judged & assessment.testable
+    judged = choice.evaluated & assessment.testable
     if judged.any():
         trials_per_row *= (
             assessment.estimate.trials * VARIANCE_INFLATION / effective_size(examples.weights[judged])

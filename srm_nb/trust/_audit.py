@@ -30,7 +30,7 @@ class Bets:
         return float(np.sum(np.log1p(-1.0 * self.found / self.weights) - np.log1p(-shares)))
 
     def most_wrong(self, candidates: int, confidence: float) -> int:
-        "U: at most so many of the `candidates` that are left are wrong."
+        "U: the upper bound on how many of the remaining `candidates` are wrong."
         return bisect_left(range(1, candidates + 1), -np.log1p(-confidence), key=self.log_wealth)
 
 # %% ../../nbs/trust/09_audit.ipynb #e6dc911d
@@ -64,12 +64,12 @@ class Plan(NamedTuple):
 
 def best_plan(
     chances: np.ndarray,  # Of a mistake, for the present candidates, rising
-    checked: int,  # How many labels are the person's
+    checked: int,  # How many labels the person has checked
     bets: Bets,
     target_error: float,
     confidence: float,
 ) -> Plan | None:
-    "The plan of least work, if one lets more pictures pass unseen than it still needs checks."
+    "The plan of least work, or None if every plan needs more checks than it accepts pictures unseen."
     slices = np.array_split(chances, min(_SLICES, len(chances)))
     counts, chance = np.array([len(each) for each in slices]), np.array([each.mean() for each in slices])
     w, tau, past = 1 + _SPREADS * np.sqrt(chance), _DURATIONS, np.sum(1 / bets.totals)
@@ -92,7 +92,7 @@ def _gamma_quantile(mean: float, variance: float, level: float) -> float:
 
 
 def unseen_mistakes(stand_for: np.ndarray, most: float) -> np.ndarray:
-    "An estimate and how far its 95% interval reaches down and up, from each v found and the `most`."
+    "An estimate, and how far its 95% interval reaches down and up. `most` is the largest possible v."
     mean, variance = stand_for.sum(), stand_for @ (1 + stand_for)
     low = _gamma_quantile(mean, variance, 0.025)
     high = _gamma_quantile(mean + most, variance + most * (1 + most), 0.975)

@@ -54,7 +54,7 @@ def choose_threshold(
     if len(tests) == 0:
         return nothing
     tests = np.union1d(tests, [len(kept) - 1])
-    expected = np.cumsum(1 - levels + target_error / 4)[kept - 1]  # With room for surprises
+    expected = np.cumsum(1 - levels + target_error / 4)[kept - 1]  # Allowing for some overconfidence
     tests = tests[pdtr(allowed[tests], expected[tests]).argmax() :]
     passed = np.cumprod(seen[tests] <= allowed[tests]).sum()  # Before the first failure
     if passed == 0:
@@ -73,7 +73,7 @@ def after_search(confidence: float, bias: float, held_out: Predictions) -> float
 def threshold_for_pool(
     held_out: Predictions, on_pool: np.ndarray, target_error: float, confidence: float, efficiency: float
 ) -> Threshold:
-    "The same for pictures with the confidences `on_pool`, from examples that were chosen among them."
+    "A threshold for a pool with the confidences `on_pool`, from examples that were chosen out of it."
     levels = np.quantile(on_pool, np.linspace(1, 0, 101))
     seen, usual = (logit(np.clip(each, 0.5, 1 - 1e-9)) / 5 for each in (held_out.confidence, levels))
     bounds = errors_above(held_out.wrong, seen, usual, efficiency, confidence)

@@ -40,7 +40,7 @@ class Influences:
 
     @classmethod
     def of_machine(cls, machine: Machine, weights: np.ndarray, gamma: float) -> "Influences":
-        "Each target is its output plus its residual, which is in proportion to the example's weight."
+        "Recovers the targets: each is its output plus a residual that follows from the machine's weight."
         gram = machine.features.gram()
         outputs = gram @ machine.weights + machine.intercept
         factor = Factor.of(gram, weights / weights.sum(), gamma)
@@ -61,7 +61,7 @@ class Influences:
         )
 
     def __call__(self, picture: Pictures, column: int) -> np.ndarray:
-        "That of each example on one output for one picture."
+        "The influence of each example on one output for one picture."
         given = np.column_stack([self.features(picture)[0] - self.centre, self.targets[:, column]])
         reach, weights = (self.root @ (self.root.T @ given)).T
         diagonal = np.einsum("ki,ki->k", self.root, self.root)

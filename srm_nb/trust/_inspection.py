@@ -27,7 +27,8 @@ from ..pictures._scattering import ANGLES, SCALES, centred_spectra, scatter
 from ..pictures._stages import Stage
 
 # %% ../../nbs/trust/14_inspection.ipynb #ec2bf943
-_SIDE, _FAINTEST = 224, 1e-4  # Pixels; and of the brightest level, far below the rounding of 8 bits
+_SIDE = 224  # Pixels
+_FAINTEST = 1e-4  # As a share of the brightest level, and far below the rounding of 8 bits
 
 
 def _pooled(maps: np.ndarray, margin: float = 1.0) -> np.ndarray:
@@ -37,7 +38,7 @@ def _pooled(maps: np.ndarray, margin: float = 1.0) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Texture(Stage, name="texture"):
-    "For each patch its wavelets, and then its levels."
+    "For each patch, the strengths of its wavelets and then the levels of its channels."
 
     def __call__(self, images: np.ndarray) -> np.ndarray:
         return np.array([self._of(picture) for picture in images])
@@ -75,14 +76,15 @@ def patches_of(preparation: Preparation, images: Images) -> Iterator[np.ndarray]
 
 
 def families_of(preparation: Preparation, width: int) -> list[tuple[int, float]]:
-    "How many of a patch's numbers each has, and its variance."
+    "For each family of a patch's numbers, how many it has and the variance that it is scaled to."
     if Texture.name not in preparation.parts:
         return [(width, 1.0)]
     own = [(SCALES * ANGLES, _WAVELETS), (preparation.channels, _LEVELS)]
     return [*own, (width - SCALES * ANGLES - preparation.channels, _NETWORK)]
 
 # %% ../../nbs/trust/14_inspection.ipynb #052cedaf
-_BLOCK, _RIDGE, _FARTHEST = 2, 0.1, 1e4  # The last fits half precision, and leaves a kernel of 0
+_BLOCK, _RIDGE = 2, 0.1
+_FARTHEST = 1e4  # Values are clipped here. It fits half precision, and the kernel is 0 at that distance
 
 
 def _in_blocks(patches: np.ndarray) -> np.ndarray:
@@ -147,7 +149,7 @@ class PatchLeverage:
         return _as_maps(np.array(found, float), len(patches))
 
     def held_out(self, groups: np.ndarray) -> np.ndarray:
-        "The same for the training pictures, each without its group."
+        "The v of each patch of the training pictures, with each picture's group held out."
         found = np.empty(self.landmarks.shape[:2])
         for rows in members_of(groups.repeat(self.landmarks.shape[1] // len(groups))):
             own = np.array([root[rows] for _, root in self._factors], float)
@@ -185,7 +187,7 @@ class Inspection:
     false_alarms: float
     n_groups: int  # of good pictures, on which the threshold rests
     scores: np.ndarray  # of the pictures that the fit was given, held out; NaN where that was not possible
-    is_defective: np.ndarray  # a mask of those
+    is_defective: np.ndarray  # a mask over the same pictures
 
     def patch_maps(self, given: ImagesLike) -> np.ndarray:
         batches = patches_of(self.preparation, self.preparation.taken(given))

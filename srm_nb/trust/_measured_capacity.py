@@ -53,9 +53,9 @@ def fit_capacity(n: np.ndarray, gaps: np.ndarray) -> tuple[float, float]:
 
     best = minimize_scalar(misfit, bounds=np.log([0.01, 2 * n.max() / _CALIBRATION]))
     h = float(np.exp(best.x))
-    slope = (_curve(n, h) - _curve(n, 0.99 * h)) / (0.01 * h)
-    freedom = np.count_nonzero(slope) - 1  # the flat start of the curve says nothing about h
-    return h, float(np.sqrt(best.fun / freedom / (n @ slope**2))) if freedom > 0 else np.inf
+    derivative = (_curve(n, h) - _curve(n, 0.99 * h)) / (0.01 * h)
+    freedom = np.count_nonzero(derivative) - 1  # the flat start of the curve says nothing about h
+    return h, float(np.sqrt(best.fun / freedom / (n @ derivative**2))) if freedom > 0 else np.inf
 
 # %% ../../nbs/trust/01_measured_capacity.ipynb #932a0c7c
 def _gap_by_refitting(estimator: BaseEstimator, X: ArrayLike, labels: np.ndarray, seed: int) -> float:
@@ -67,7 +67,7 @@ def _gap_by_refitting(estimator: BaseEstimator, X: ArrayLike, labels: np.ndarray
 
 # %% ../../nbs/trust/01_measured_capacity.ipynb #8cf80d1c
 def _linear_in_labels(estimator: BaseEstimator, X: ArrayLike) -> tuple[Preparation, Grid] | None:
-    "Those of an estimator that has one candidate, whose filter ignores the labels; otherwise None."
+    "The preparation and grid of an estimator with one candidate whose filter ignores the labels, or None."
     if "_plain_search" not in vars(type(estimator)):
         return None
     plain = estimator._plain_search(X)
