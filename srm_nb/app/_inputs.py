@@ -38,7 +38,7 @@ from srm_nb.io._writing import printable, say
 from srm_nb.pictures._cropping import grey_picture
 from srm_nb.pictures._embeddings import Features
 from srm_nb.pictures._images import Images, Undecoded, as_objects
-from srm_nb.pictures._paper import has_many_marks
+from srm_nb.pictures._paper import has_many_blots
 from srm_nb.pictures._pictures import Pictures
 from srm_nb.pictures._preparation import Preparation
 from srm_nb.regions._finding import Finding
@@ -77,7 +77,7 @@ def request_of(model: Model, options: Options, labelled: bool) -> Request:
 def _warn_of_sheets(preparation: Preparation, images: Images) -> None:
     if preparation.framing and set(preparation.parts) <= {"whole", "colour", "size"}:
         largest = max(range(len(images)), key=lambda k: prod(images.rows[k].shape[:2]))
-        if has_many_marks(grey_picture(images[largest])):
+        if has_many_blots(grey_picture(images[largest])):
             message = "seems to hold many characters, but gets one prediction. For a sheet, give --grid RxC."
             warn(f"{images.name(largest)}: {message}")
 

@@ -114,9 +114,9 @@ def by_factor(paths: pd.DataFrame, factors: Sequence[float]) -> pd.DataFrame:
     second_term, tables = (guaranteed_risk(paths) - paths["train_error"]) / 2, []
     for factor in factors:
         bound = paths["train_error"] + factor * second_term
-        judged = paths.assign(bound=bound, valid=paths["test_error"] <= bound)
+        bounded = paths.assign(bound=bound, valid=paths["test_error"] <= bound)
         columns = ["bound", "test_error", "valid", "capacity"]
-        curves = judged.groupby(["structure", "split", "gamma"])[columns].mean()
+        curves = bounded.groupby(["structure", "split", "gamma"])[columns].mean()
         each = curves.groupby(["structure", "split"])
         chosen = curves.loc[each["bound"].idxmin()].groupby("structure").mean()
         lowest = each["test_error"].min().groupby("structure").mean()

@@ -72,8 +72,8 @@ def claims(figure_paths: pd.DataFrame, table_paths: pd.DataFrame, pixels: int) -
         ("error at the least prequential bound / lowest, decay", 1, decay["prequential"], "value"),
         (f"h' of the best order 2, of {(pixels + 1) ** 2:,} weights", 196, capacity, "value"),
     ]
-    judged = [(claim, paper, ours, _verdict(paper, ours, kind)) for claim, paper, ours, kind in rows]
-    return pd.DataFrame(judged, columns=["claim", "paper", "measured", "holds"])
+    decided = [(claim, paper, ours, _verdict(paper, ours, kind)) for claim, paper, ours, kind in rows]
+    return pd.DataFrame(decided, columns=["claim", "paper", "measured", "holds"])
 
 # %% ../../nbs/experiments/04_guyon_claims.ipynb #499f816d
 def reproduce(out: Path, data: tuple[np.ndarray, np.ndarray] | None = None) -> None:

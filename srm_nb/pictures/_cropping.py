@@ -87,7 +87,7 @@ def resized(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 
 def shrunk(picture: np.ndarray, most_pixels: int | None) -> np.ndarray:
-    "The picture, or if it has more pixels than that, the means of its squares of a few."
+    "The picture, shrunk by averaging squares of pixels if it has more than `most_pixels`."
     height, width = picture.shape[:2]
     factor = min(ceil(sqrt(height * width / most_pixels)), height, width) if most_pixels else 1
     if factor == 1:
@@ -157,7 +157,7 @@ class Crop(Framing, name="crop"):
 # %% ../../nbs/pictures/08_cropping.ipynb #5fa5d940
 @dataclass(frozen=True)
 class VotedCrop(Crop, name="voted_crop"):
-    "Cropping, with the colour of the ink settled beforehand for the pictures that leave doubt."
+    "Cropping, with the colour of the ink settled beforehand for the pictures where it is unclear."
 
     dark_ink: bool = True
 
@@ -205,14 +205,14 @@ class Background(Stage, name="background"):
 
 
 def has_plain_border(picture: np.ndarray) -> bool:
-    "Whether there is a background to speak of."
+    "Whether most of the picture's border has one colour."
     border = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]]).astype(float)
     unevenness = np.quantile(np.abs(border - np.median(border, axis=0)), 0.75)
     return bool(unevenness < 0.05 * np.ptp(picture.astype(float)))
 
 # %% ../../nbs/pictures/08_cropping.ipynb #68c6bc6b
 def tells_the_class(backgrounds: np.ndarray, labels: np.ndarray) -> bool:
-    "From the `Background` of independent pictures."
+    "Whether the classes differ in the `Background` of their pictures, which must be independent."
     from scipy.stats import kruskal  # Slow to import
 
     classes, brightness = np.unique(labels), np.abs(backgrounds).sum(axis=1, keepdims=True)

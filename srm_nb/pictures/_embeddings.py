@@ -45,7 +45,7 @@ class Embedding(Protocol):
         "A row of numbers for each image."
 
     def given_again(self, features: Features | None, is_run: bool) -> Self:
-        "This one, from a file, with what the user gives for it. It `is_run` unless it lost the search."
+        "This loaded embedding, with the `features` that the user gives. It `is_run` if a view reads it."
 
 # %% ../../nbs/pictures/11_embeddings.ipynb #5ac1e6f0
 def _as_given(images: Images) -> Any:
@@ -275,7 +275,7 @@ class _DeepEnough(Exception):
 
 @dataclass(frozen=True)
 class Loaded:
-    "A torch module, and the mean and spread of the colours that it expects."
+    "A torch module, and the mean and standard deviation that it expects of each colour."
 
     module: Any
     colours: tuple[list[float], list[float]]
@@ -298,7 +298,7 @@ class Loaded:
 
     @contextmanager
     def watching(self, numbers: Collection[int], stop: bool) -> Iterator[dict[int, Tokens]]:
-        "Those layers of a run that is made meanwhile. It may `stop` at the deepest."
+        "Collects the layers `numbers` of a run made in this context, which may `stop` at the deepest."
         blocks, found = self.blocks, dict[int, Tokens]()
         if not all(1 <= number <= len(blocks) for number in numbers):
             raise ValueError(f"The network has the layers 1 to {len(blocks)}, not {list(numbers)}.")
@@ -418,7 +418,9 @@ class Network:
     symmetry: str = "none"  # The vectors are averaged over its moves
     vector: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False)  # For a test pattern
     registers: int = 0  # Tokens after the first that stand for no patch
-    colours: tuple[list[float], list[float]] | None = None  # Mean and spread, where timm gives them
+    colours: tuple[list[float], list[float]] | None = (
+        None  # Mean and standard deviation, where timm gives them
+    )
     layered: bool = False  # Whether it also gives the parts of `LAYERS`, and may work in 16 bits
     source: str | None = field(default=None, metadata={"stored": False})
 

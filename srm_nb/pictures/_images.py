@@ -145,7 +145,7 @@ class Images(_ActsAsArray, Sequence[np.ndarray]):
 
     @property
     def shape(self) -> Shape:
-        "That of one array of all pictures, or only their number if their shapes differ."
+        "The shape of one array of all pictures, or only their number if their shapes differ."
         return (len(self), *self.shapes[0]) if self.is_even else (len(self),)
 
     @property
@@ -264,7 +264,7 @@ class PixelScale:
         return np.asarray(self.low + self.high - rows)
 
     def other_scale(self, rows: np.ndarray) -> str | None:
-        "Words to follow 'The images', if most of `rows` are on another scale."
+        "The end of a sentence that begins 'The images', if most of `rows` are on another scale."
         slack = 0.75 * (self.high - self.low)
         outside = (rows.min(axis=1) < self.low - slack) | (rows.max(axis=1) > self.high + slack)
         if np.mean(outside | (self.are_faint(rows) & (np.ptp(rows, axis=1) > 0))) > 0.5:
@@ -275,6 +275,6 @@ class PixelScale:
         return None
 
     def fault(self, rows: np.ndarray) -> str | None:
-        "The same, if they are on another scale or inverted."
+        "The same as `other_scale`, or words that say that they look inverted."
         unlike = np.mean((rows - (self.low + self.high) / 2) @ self.pattern < 0) > 0.5
         return self.other_scale(rows) or (f"look {INVERTED}" if unlike and self.least_likeness > 0 else None)

@@ -37,8 +37,8 @@ def unit_maps(
     bend = (xx * y**2 - 2 * xy * x * y + yy * x**2) / energy
     angles = np.arange(EDGES) * 2 * np.pi / EDGES
     shares = [np.maximum(x * np.cos(angle) + y * np.sin(angle), 0) ** 2 / energy for angle in angles]
-    slope = np.sqrt(energy)
-    edges = [slope * np.square(np.square(share)) for share in shares]
+    length = np.sqrt(energy)
+    edges = [length * np.square(np.square(share)) for share in shares]
     bends = [share * side for side in (np.maximum(bend, 0), np.maximum(-bend, 0)) for share in shares[::2]]
     return np.stack(edges + bends, axis=1)
 
@@ -89,10 +89,10 @@ def _row_units(above: np.ndarray, level: np.ndarray, below: np.ndarray, out: np.
         xx, yy = level[c] - 2 * level[c + 1] + level[c + 2], above[c + 1] - 2 * level[c + 1] + below[c + 1]
         xy = (below[c + 2] - below[c] - above[c + 2] + above[c]) / 4
         energy = x * x + y * y + _FLAT
-        slope = np.sqrt(energy)
+        length = np.sqrt(energy)
         bend = (xx * y * y - 2 * xy * x * y + yy * x * x) / energy
         for k, difference in enumerate((x, (x + y) * 0.5**0.5, y, (y - x) * 0.5**0.5)):
-            edge = slope * (difference * difference / energy) ** 4
+            edge = length * (difference * difference / energy) ** 4
             out[k, c] = edge if difference > 0 else 0.0
             out[k + 4, c] = edge if difference < 0 else 0.0
         for k, difference in enumerate((x, y, -x, -y)):
@@ -179,7 +179,7 @@ class LocalUnits(Stage, name="local_units"):
 
 # %% ../../nbs/pictures/02_local_units.ipynb #a0443084
 def local_stages(beta: float, normalise: bool) -> tuple[Stage, ...]:
-    "What `local=True` stands for."
+    "The stages that `local=True` stands for."
     return (Upright(), LocalUnits(beta, MARGIN)) if normalise else (Enlarge(), LocalUnits(beta))
 
 

@@ -41,7 +41,7 @@ class Pictures:
     "Prepared pictures."
 
     arrays: Arrays
-    tidied: tuple[str, ...] = ()  # Those of `frame` and `whole` that are `grey` after tidying
+    tidied: tuple[str, ...] = ()  # Which of `frame` and `whole` are made by tidying `grey`
 
     @classmethod
     def of(cls, X: "np.ndarray | Pictures") -> "Pictures":
@@ -58,7 +58,7 @@ class Pictures:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        "That of one grey picture."
+        "The shape of one grey picture."
         return tuple(self.arrays["grey"].shape[1:])
 
     @property
@@ -89,11 +89,11 @@ class Pictures:
         return sum_blocks(partial(_on_block, function, self.tidied), self.arrays, rows, columns, width)
 
     def map(self, function: Callable[..., Any], rows: np.ndarray, *columns: Any, width: int = 0) -> list[Any]:
-        "Its result on each of those blocks."
+        "The result of `function` on each block of the `rows`."
         return list(self.sum(partial(in_a_list, function), rows, *columns, width=width))
 
     def each(self, function: Callable[..., np.ndarray], empty: np.ndarray, width: int = 0) -> Any:
-        "Its result for all pictures, as one array."
+        "The results of `function` for all pictures, as one array."
         return each_row(partial(_on_block, function, self.tidied), self.arrays, empty, width)
 
     def loaded(self, rows: np.ndarray) -> "Pictures":

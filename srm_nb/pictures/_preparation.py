@@ -53,7 +53,7 @@ from ._scattering import Covariances, Hues, Scattering
 from ._stages import STAGES, Stage
 
 # %% ../../nbs/pictures/13_preparation.ipynb #ce71abcd
-_COPIES = 16  # Of a block, which a stage may form
+_COPIES = 16  # How many copies of a block a stage may hold in memory
 
 
 def _of_block(stage: Stage, block: Arrays) -> np.ndarray:
@@ -245,7 +245,7 @@ class Preparation:
 # %% ../../nbs/pictures/13_preparation.ipynb #cd74f2b0
 @dataclass(frozen=True)
 class _Survey:
-    pictures: list[np.ndarray]  # None at all if one is not finite, which the fit then names
+    pictures: list[np.ndarray]  # Empty if one is not finite; the fit then names that one
 
     @classmethod
     def of(cls, images: Images) -> "_Survey":
@@ -306,7 +306,7 @@ class Wanted:
     examples: int | None = None  # How many will be trained on, if not all
 
 
-_FEWEST_SIZES = 10  # Fewer tell the camera, and not the object
+_FEWEST_SIZES = 10  # Fewer different sizes would tell the camera, and not the object
 
 
 def _parts(images: Images, wanted: Wanted, survey: _Survey, on_paper: bool, cropped: bool) -> list[str]:

@@ -210,7 +210,7 @@ def _rows(parts: list[np.ndarray]) -> np.ndarray:
 
 
 def _one_by_one(function: Callable[[np.ndarray], np.ndarray], images: np.ndarray) -> np.ndarray:
-    "One picture's maps fit the processor's cache, and copies of it get the very same numbers."
+    "`function` of each picture alone, so that its maps fit the cache and copies get identical numbers."
 
     @np.errstate(invalid="ignore")  # The caller names pictures that are not finite
     def of_few(start: int) -> np.ndarray:
