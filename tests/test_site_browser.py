@@ -141,3 +141,7 @@ def test_the_names_of_a_row_do_not_cover_each_other_when_it_is_swiped(tab, tmp_p
     }"""
     outer, inner, below, *_ = tab.evaluate(edges)
     assert 0 <= outer[0] < outer[1] <= inner[0] + 1 and below == inner
+    headings = tab.evaluate(
+        "[...document.querySelectorAll('thead th')].map(th => th.getBoundingClientRect().left)"
+    )
+    assert headings[:2] == [outer[0], inner[0]], "the corner of the table stays above the names"
