@@ -146,7 +146,7 @@ def test_nowhere_to_cache_compiled_kernels():
         ({}, [np.ones(2), np.ones(3)], [0, 1], "different shapes"),
         ({"crop": False}, [np.eye(2), np.eye(3)], [0, 1], "different shapes"),
         ({"crop": "yes"}, X, V, "crop must be"),
-        ({"views": "polynomial(blur)"}, np.ones((6, 2, 2)), V, "blur is none of"),
+        ({"views": "polynomial(blur)"}, np.ones((6, 2, 2)), V, "blur is not one of"),
         ({"views": "polynomial(smooth(width=1))"}, np.ones((6, 2, 2)), V, "cannot use views"),
         ({}, X * 1e200, V, "rescale"),
         ({"gamma": -1}, X, V, "gamma must be"),

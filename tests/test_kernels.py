@@ -36,7 +36,7 @@ def test_a_kernels_text_gives_it_back(kernel):
 
 @pytest.mark.parametrize("make", [lambda: -1 * marks, lambda: marks + "marks", lambda: marks**0.5])
 def test_what_is_no_kernel_is_refused(make):
-    with pytest.raises(ValueError, match=r"no kernel|whole number"):
+    with pytest.raises(ValueError, match=r"neither a kernel|whole number"):
         make()
 
 

@@ -224,7 +224,7 @@ def test_only_settings_and_safetensors_are_fetched(few, hub, entries):
         ({"backbone_config": {"backbone": "other/base"}}, "has backbone"),
         ({"architecture": "hf-hub:other/base"}, "has architecture"),
         ({"model_args": {"checkpoint_path": "weights.pt"}}, "has checkpoint_path"),
-        ({"model_type": "bert"}, "no network for pictures"),
+        ({"model_type": "bert"}, "not a network for pictures"),
         ({"depths": [2]}, "weights are missing"),
     ],
 )

@@ -244,7 +244,7 @@ def test_a_transformer_is_fitted_without_labels(tmp_path):
         ({"features": lambda X: np.full((len(X), 2), np.nan)}, "returned by features contains NaN"),
         ({"features": lambda X: np.ones((1, 2))}, "gave 1 for 100"),
         ({"views": "features"}, "these data have the views"),
-        ({"views": "upright - whole"}, "no sum or product"),
+        ({"views": "upright - whole"}, "not a sum or product"),
         ({"views": "__import__('os')"}, "cannot use views"),
     ],
 )

@@ -157,13 +157,13 @@ class Weights:
         return self._loss.of(self.residuals(logs))
 
     def among(self, rows: np.ndarray) -> "Weights":
-        "The same for some of the examples."
+        "These weights, with the matrices cut down to some of the examples."
         terms, factors = (stack.take(rows, 1).take(rows, 2) for stack in (self.terms, self.factors))
         columns = {name: getattr(self, name)[rows] for name in ("labels", "shares", "groups")}
         return replace(self, terms=terms, factors=factors, **columns)
 
     def keeping(self, kept: np.ndarray) -> "Weights":
-        "The same for some of the terms and factors, from a mask."
+        "These weights, with only the terms and factors that the mask `kept` selects."
         of_terms, of_factors = np.split(kept, [len(self.terms)])
         blend = Blend(
             tuple(compress(self.blend.terms, of_terms)), tuple(compress(self.blend.factors, of_factors))

@@ -215,7 +215,7 @@ def check_labels(
     missing = np.flatnonzero(pd.isna(y))
     if len(missing):
         raise ValueError(f"y contains NaN or None, first in row {missing[0]}: every row needs a label")
-    with warnings.catch_warnings():  # Many classes of few examples are no sign of regression here
+    with warnings.catch_warnings():  # Many classes of few examples do not suggest regression here
         warnings.filterwarnings("ignore", "The number of unique classes")
         check_classification_targets(y)
     names, labels = np.unique(y, return_inverse=True)

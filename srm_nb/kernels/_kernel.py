@@ -107,7 +107,7 @@ class Kernel:
         raise NotImplementedError
 
     def parameters(self) -> dict[str, Any]:
-        "What the search's path says of this kernel."
+        "The columns that describe this kernel in the search's table."
         return {"views": str(self)}
 
     def describe_inputs(self) -> str:
@@ -173,7 +173,7 @@ def _as_kernel(given: Kernel | float) -> Kernel:
     if isinstance(given, Kernel):
         return given
     if not isinstance(given, Real) or not 0 < given < 1e6:
-        raise ValueError(f"{given!r} is no kernel, and no positive number below a million")
+        raise ValueError(f"{given!r} is neither a kernel nor a positive number below a million")
     return Constant(int(given) if isinstance(given, Integral) else float(given))
 
 
@@ -258,7 +258,7 @@ class Polynomial(View, kind="polynomial"):
 
 
 def polynomial(
-    *stages: Stage,  # That each picture goes through, in turn
+    *stages: Stage,  # The stages that each picture goes through, in order
     order: int = 1,
     compression: float = 1.0,  # The c of (1 + c x.x')^order
 ) -> Polynomial:
@@ -266,7 +266,10 @@ def polynomial(
     if not all(isinstance(stage, Stage) for stage in stages):
         raise ValueError("polynomial takes stages, such as Smooth(1), and then order= and compression=")
     if not (isinstance(order, Integral) and order >= 1 and 0 < compression < np.inf):
-        raise ValueError(f"order must be a whole number and both above 0, not {order!r} and {compression!r}")
+        raise ValueError(
+            f"order must be a whole number above 0 and compression a number above 0, "
+            f"not {order!r} and {compression!r}"
+        )
     part = "grey" if Tidy() in stages else "frame"  # The frame is tidied already
     return Polynomial(Inputs(part, stages), int(order), float(compression))
 
@@ -378,7 +381,7 @@ class FeatureMap:
         return {view: lost[view] / sum(lost.values()) for view in sorted(lost, key=lambda view: -lost[view])}
 
     def squared_distances(self, points: Sequence[Points], kernel_values: np.ndarray) -> np.ndarray:
-        "From each picture (row) to each landmark (column), among the features."
+        "The squared distance in feature space from each picture (row) to each landmark (column)."
         return np.asarray(self.own_kernel(points)[:, None] + self.landmark_lengths - 2 * kernel_values)
 
     @cached_property
@@ -418,5 +421,5 @@ class Machine:
         return np.asarray(self.features.of_points(points, kernel_values) @ self.weights + self.intercept)
 
     def outputs(self, pictures: Pictures) -> np.ndarray:
-        "The same for any number of pictures, in blocks."
+        "The outputs for any number of pictures, in blocks."
         return np.asarray(pictures.each(self, np.empty((0, len(self.intercept))), self.width))

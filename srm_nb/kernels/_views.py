@@ -132,7 +132,7 @@ def _stage_of(node: ast.expr) -> Stage:
     call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
     name = ast.unparse(call.func)
     if name not in STAGES:
-        raise ValueError(f"{name} is none of the stages {', '.join(sorted(STAGES))}")
+        raise ValueError(f"{name} is not one of the stages {', '.join(sorted(STAGES))}")
     return STAGES[name](*map(ast.literal_eval, call.args), **_keywords(call))
 
 
@@ -140,7 +140,7 @@ def _value_of(node: ast.expr) -> Kernel | float:
     match node:
         case ast.Name(name):
             if name not in NAMED:
-                raise ValueError(f"{name} is none of the views {', '.join(NAMED)}")
+                raise ValueError(f"{name} is not one of the views {', '.join(NAMED)}")
             return NAMED[name]
         case ast.Call(ast.Name("polynomial"), stages):
             return polynomial(*map(_stage_of, stages), **_keywords(node))
@@ -154,7 +154,7 @@ def _value_of(node: ast.expr) -> Kernel | float:
             base = _value_of(left)
             if isinstance(base, Kernel) and len(str(base)) <= _LONGEST_FORMULA:  # Nested powers explode
                 return base**power  # type: ignore[operator]
-    raise ValueError(f"{ast.unparse(node)} is no sum or product of views and positive numbers")
+    raise ValueError(f"{ast.unparse(node)} is not a sum or product of views and positive numbers")
 
 
 def parse_kernel(text: str) -> Kernel:

@@ -69,7 +69,7 @@ def theory_slope(gram: np.ndarray, examples: Examples, count: float, ridge: floa
         ranks, left = np.arange(1, head + 1), np.cumsum(power[::-1])[::-1] + 1e-300
         fall = min(-1.0, np.polyfit(np.log(ranks[head // 4 :]), np.log(eigenvalues[head // 4 : head]), 1)[0])
         fade = np.polyfit(np.log(ranks[head // 2 :]), np.log(left[head // 2 : head]), 1)[0]
-        edges = np.geomspace(head, 40 * count, 100)  # Of bins of directions
+        edges = np.geomspace(head, 40 * count, 100)  # The later directions are put in bins
         tail, beyond = edges[1:] ** fall, left[head] * (edges[:-1] / head) ** fade
         tail *= eigenvalues[head:].sum() / (tail @ np.diff(edges))
         eigenvalues, counts = np.append(eigenvalues[:head], tail), np.append(counts[:head], np.diff(edges))

@@ -18,7 +18,7 @@ def spread(points: np.ndarray, count: int, seed: int) -> np.ndarray:
     "The positions of `count` different points that cover the rest."
     if count >= len(points):
         return np.arange(len(points))
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Of points that coincide
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Points may coincide
         centres = KMeans(count, n_init=1, max_iter=30, random_state=seed).fit(points).cluster_centers_
     chosen = np.unique(pairwise_distances_argmin(centres, points))
     others = np.random.default_rng(seed).permutation(np.setdiff1d(np.arange(len(points)), chosen))

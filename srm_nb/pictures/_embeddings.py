@@ -243,7 +243,7 @@ def _module(source: str) -> Any:
     config = CONFIG_MAPPING[kind].from_dict(entries)
     architecture = MODEL_MAPPING[type(config)]
     if architecture.main_input_name != "pixel_values":
-        raise ValueError("it is no network for pictures alone")
+        raise ValueError("it is not a network for pictures alone")
     options = {"dtype": "float32", "use_kernels": False, "output_loading_info": True}
     module, found = architecture.from_pretrained(None, config=config, state_dict=_weights(source), **options)
     if any("pooler" not in key for key in found["missing_keys"]):
@@ -458,7 +458,7 @@ class Network:
         raise ValueError(f"Cannot use the network {network.name}: {fault}.")
 
     def named(self, name: str | os.PathLike[str] | None) -> "Network":
-        "With the source that the user's `name` leads to. Without a name, only the package's own get one."
+        "This network with the source of the user's `name`. Only the package's own need no name."
         if name is None and self.name not in _OWN_COMMITS:
             is_on_hub = self.revision is not None and re.fullmatch(_HUB_ID, self.name)
             # Earlier releases stored a folder's whole path.
@@ -535,7 +535,7 @@ class Network:
         return [found[numbers[name]].summary() if name in LAYERS else last for name in names]
 
     def with_layers(self) -> Self:
-        "The same with the parts of `LAYERS`, if its blocks are of a kind that we can read."
+        "This network with the parts of `LAYERS`, if its blocks are of a kind that we can read."
         layered = replace(self, layered=True)
         vars(layered)["_loaded"] = self._loaded
         try:
@@ -582,7 +582,7 @@ PATCHES = 16  # Along each side
 
 @dataclass(frozen=True)
 class PatchNetwork(Network):
-    "Its row for a picture has a vector for each patch."
+    "A network that gives a vector for each patch of a picture, joined into one row."
 
     @cached_property
     def _layer(self) -> int:

@@ -7,18 +7,14 @@ __all__ = ['Shape', 'ImagesLike', 'INVERTED', 'has_channels_first', 'channels_of
            'surveyed', 'as_shape', 'check_image_shape', 'check_names', 'check_pool', 'PixelScale']
 
 # %% ../../nbs/pictures/10_images.ipynb #ae0da852
-from dataclasses import dataclass
-
-import numpy as np
-
-# %% ../../nbs/pictures/10_images.ipynb #0f40bcee
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike
 

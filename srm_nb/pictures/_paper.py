@@ -107,7 +107,7 @@ def is_ink_on_paper(pictures: Iterable[np.ndarray]) -> bool:
         if min(picture.shape) < _LEAST_SIDE or not np.isfinite(picture).all():
             return False
         levels = unit_range(picture[None])
-        if min(np.mean(levels < 0.05), np.mean(levels > 0.95)) > 0.2:  # A solid shape, which is no shadow
+        if min(np.mean(levels < 0.05), np.mean(levels > 0.95)) > 0.2:  # A solid shape, which is not a shadow
             return False
         ink = find_ink(tidy(picture)[None])[0] > 0.3
         return bool(0 < ink.mean() < 0.25 and ink.sum() == ink[1:-1, 1:-1].sum())

@@ -89,7 +89,7 @@ def scatter(
     spectra: np.ndarray,  # Fourier transforms of pictures, as complex64, with sides that 8 divides
     second: bool = True,  # Whether to give the second layer too
 ) -> Iterator[np.ndarray]:
-    "For each scale its maps, by angle; and after each those of the second layer, by both angles."
+    "For each scale, the first layer's maps by angle, and then the second layer's by both angles."
     import scipy.fft
 
     for j in range(SCALES):
@@ -175,7 +175,7 @@ def _details(images: np.ndarray) -> Iterator[np.ndarray]:
         images = _blur(height, ceil(height / 2)) @ images @ _blur(width, ceil(width / 2)).T
 
 # %% ../../nbs/pictures/06_scattering.ipynb #4fa0b6a6
-_FLOOR = 0.003  # Of the contrast: below the rounding of 8 bits
+_FLOOR = 0.003  # As a share of the contrast; it is below the rounding of 8 bits
 _PARENTS = [j for j in range(SCALES) for _ in range(j + 1, SCALES)]
 SHAPES = {
     "contrast": (1,),
@@ -251,7 +251,7 @@ MAPS, _STEP = SCALES * ANGLES + 4, 4  # The maps are compared at one place in so
 
 @lru_cache(maxsize=256)
 def _resampling(side: int, period: int, samples: int) -> np.ndarray:
-    "From the `samples` of a map to places inside the picture. A `period` of 0 stands for its pixels."
+    "A matrix from a map's `samples` to places in the picture. With a `period` of 0 they are its pixels."
     places = (
         (np.arange(samples) - samples / 2) * period / samples if period else np.arange(side) - (side - 1) / 2
     )

@@ -63,7 +63,7 @@ class Plan(NamedTuple):
 
 
 def best_plan(
-    chances: np.ndarray,  # Of a mistake, for the present candidates, rising
+    chances: np.ndarray,  # The present candidates' probabilities of error, in rising order
     checked: int,  # How many labels the person has checked
     bets: Bets,
     target_error: float,

@@ -34,7 +34,7 @@ def binomial_bound(mistakes: int, trials: int, confidence: float) -> float:
 # %% ../../nbs/trust/10_certificate.ipynb #f1bc6c54
 def prequential_bound(
     mistakes: ArrayLike,
-    price: ArrayLike,  # Of the search, in nats
+    price: ArrayLike,  # The price of the search, ln(1 / prior)
     trials: int,
     rate: ArrayLike,
     confidence: float,
@@ -60,7 +60,7 @@ def beginning(examples: Examples, size: int) -> tuple[Examples, np.ndarray]:
 
 @dataclass(frozen=True)
 class Step:
-    "One kernel under some settings, trained on a beginning of the examples."
+    "One kernel under some settings, trained on the first examples."
 
     features: FeatureMap
     spectrum: Spectrum
@@ -111,7 +111,7 @@ class Trials:
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
     def each(self, weights: np.ndarray, n_classes: int, pictures: Pictures) -> np.ndarray:
-        "The same for any number of pictures, in blocks."
+        "`chances` for any number of pictures, in blocks."
         width = max(n_classes, *(steps[-1].features.width for steps in self.steps.values()))
         of_block = partial(self.chances, weights, n_classes)
         return np.asarray(pictures.each(of_block, np.empty((0, n_classes)), width))

@@ -77,7 +77,7 @@ def error_on_pool(
 def errors_above(
     wrong: np.ndarray, seen: np.ndarray, usual: np.ndarray, efficiency: float, level: float
 ) -> np.ndarray:
-    "For each of the pool's margins, in falling order, the upper end for the error among all larger ones."
+    "For each of the pool's margins, in falling order, the upper end for the error down to that margin."
     chances, weights = _curves(wrong, seen[None], usual[None], efficiency)
     errors = chances.cumsum(axis=1) / np.arange(1, len(usual) + 1)
     return np.asarray(_ends(errors, weights, level, efficiency * len(wrong))[2])

@@ -53,7 +53,7 @@ class Influences:
         return Machine(self.features, weights, self.shares @ self.targets - self.centre @ weights)
 
     def without(self, gone: np.ndarray) -> "Influences":
-        "The same for the classifier that is trained without some examples, whose influences are then 0."
+        "The influences for the classifier that is trained without the examples `gone`, whose own are 0."
         moved = self.root @ np.linalg.pinv(self.root[gone])
         moved[gone] = np.eye(len(gone))
         return replace(

@@ -59,7 +59,7 @@ _BATCH = 50
 
 
 def patches_of(preparation: Preparation, images: Images) -> Iterator[np.ndarray]:
-    "In batches of shape (pictures, rows, columns, numbers)."
+    "The patches of the images, in batches of shape (pictures, rows, columns, numbers)."
     side = PATCHES if Texture.name in preparation.parts else 1
     for start in progress(range(0, len(images), _BATCH), "Patches"):
         some = images[start : start + _BATCH]
@@ -88,7 +88,7 @@ _FARTHEST = 1e4  # Values are clipped here. It fits half precision, and the kern
 
 
 def _in_blocks(patches: np.ndarray) -> np.ndarray:
-    "Of shape (blocks, pictures * places, numbers)."
+    "The patches, rearranged to the shape (blocks, pictures * places, numbers)."
     count, side, _, width = patches.shape
     step = min(side, _BLOCK)
     tiled = patches.reshape(count, side // step, step, side // step, step, width)

@@ -143,7 +143,7 @@ def _sampler(turning: bool) -> sparse.csr_array:
 
 
 def _moved(images: np.ndarray, turning: bool) -> np.ndarray:
-    "Of shape (images, moves, points), with mean 0 and length 1."
+    "Each image under each turn or shift, as (images, moves, points), with mean 0 and length 1."
     values = (_sampler(turning) @ images.reshape(len(images), -1).T).T.reshape(len(images), -1, len(_POINTS))
     values = values - values.mean(axis=2, keepdims=True)
     return np.asarray(values / np.maximum(np.linalg.norm(values, axis=2, keepdims=True), 1e-4))
@@ -174,7 +174,7 @@ def _products(fixed: np.ndarray, moving: np.ndarray, maps: np.ndarray, step: int
                 terms[2, count], terms[3, count], terms[4, count] = dy * u, dy * v, dy
                 terms[5, count], terms[6, count], terms[7, count] = dx * u, dx * v, dx
                 count += 1
-        if 2 * count < inside:  # So little would match by chance
+        if 2 * count < inside:  # So small an overlap could match by chance
             continue
         for a in range(9):
             for b in range(a + 1):
@@ -212,7 +212,7 @@ class Thumbnails:
 
     @classmethod
     def of(cls, images: np.ndarray) -> "Thumbnails":
-        "From pictures of `SIDE` by `SIDE`, with a range of about 1."
+        "The thumbnails of pictures of `SIDE` by `SIDE`, with a range of about 1."
         images = images.reshape(-1, SIDE, SIDE).astype(np.float32)
         images -= images.mean(axis=(1, 2), keepdims=True)
         images /= np.maximum(images.std(axis=(1, 2), keepdims=True), 1e-4)
@@ -241,7 +241,7 @@ class Thumbnails:
         return np.take_along_axis(mismatches, order, 1), np.take_along_axis(partners, order, 1)
 
 # %% ../../nbs/trust/05_near_copies.ipynb #aa31f4f2
-_RANKS = np.array([0, 1, 2, 3, 5, 8, 15, 31, 127])  # Of the rough matches that are matched closely
+_RANKS = np.array([0, 1, 2, 3, 5, 8, 15, 31, 127])  # Which rough matches are refined
 _MATCHING, _WEAKEST, _RESAMPLING = 0.15, 0.35, 0.1  # Mismatches
 _CLEAR = 0.6
 _FAMILY = 8  # Neighbours
@@ -336,7 +336,7 @@ def _has_frames(thumbnails: Thumbnails, inputs: np.ndarray, examples: Examples, 
 
 
 def clusters_of(examples: Examples) -> np.ndarray | None:
-    "Their groups, joined with similar pictures of the same class. None if they are no pictures, or too many."
+    "Clusters of whole groups and similar pictures of one class. None for plain features, or too many."
     if len(examples.X.shape) == 1 or np.bincount(examples.labels).max() > BUDGET.clustered:
         return None
     looks = usual_inputs(True, True, 2.0), Inputs("whole", (Enlarge(), LocalUnits(2.0)))

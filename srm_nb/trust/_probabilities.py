@@ -27,7 +27,7 @@ def probabilities(
 # %% ../../nbs/trust/03_probabilities.ipynb #0c6c0de0
 @dataclass(frozen=True)
 class Predictions:
-    "What a classifier says of labelled images that it was not trained on."
+    "A classifier's predictions for labelled images that it was not trained on."
 
     rows: np.ndarray  # The position of each image among those given
     given: np.ndarray  # Class indices
