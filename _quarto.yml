@@ -155,7 +155,6 @@ website:
               - trust/13_influence.ipynb
               - trust/14_inspection.ipynb
               - srm/01_candidates.ipynb
-              - srm/02_records.ipynb
               - srm/03_batches.ipynb
               - srm/04_fitted.ipynb
               - srm/05_proving.ipynb
@@ -163,7 +162,6 @@ website:
               - srm/07_classifier.ipynb
               - srm/08_certify.ipynb
               - srm/09_suggesting.ipynb
-              - srm/10_forecasting.ipynb
               - srm/11_explaining.ipynb
               - srm/12_inspector.ipynb
               - piles/01_answers.ipynb

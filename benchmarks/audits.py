@@ -19,7 +19,7 @@ from benchmarks._record import record
 from benchmarks._shapes import cached_features, pool
 from srm_nb import Audit, SRMClassifier
 from srm_nb.piles._answers import Answers
-from srm_nb.piles._audit import Judged
+from srm_nb.piles._audit import Predicted
 
 TARGET, CONFIDENCE, DRAWS = 0.05, 0.95, 200
 CASES: dict[str, list[Callable[[Path], _piles.Labelled]]] = {
@@ -36,13 +36,13 @@ CASES: dict[str, list[Callable[[Path], _piles.Labelled]]] = {
 }
 
 
-def _uniform_work(doubts: np.ndarray, wrong: np.ndarray) -> float:
-    """The mean work of one fixed sample, whose size and cut are the best by the model's doubts."""
-    order, size = np.argsort(doubts), len(doubts)
+def _uniform_work(uncertainties: np.ndarray, wrong: np.ndarray) -> float:
+    """The mean work of one fixed sample, whose size and cut are the best by the model's uncertainties."""
+    order, size = np.argsort(uncertainties), len(uncertainties)
     cuts, samples = np.linspace(size / 20, size, 39).astype(int)[:, None], np.arange(59, size, 5)
     allowed = binom.ppf(1 - CONFIDENCE, samples, TARGET) - 1
     works = []
-    for chances in doubts, wrong:
+    for chances in uncertainties, wrong:
         passes = binom.cdf(allowed, samples, np.cumsum(chances[order])[cuts - 1] / cuts)
         works.append(1 - passes * np.maximum(cuts - samples, 0) / size)
     return float(works[1].ravel()[works[0].argmin()])
@@ -72,7 +72,9 @@ def _retried(data: Path, shared: bool, seed: int) -> dict[str, Any]:
             audit = Audit(
                 model, pictures, target, CONFIDENCE, 6 * seed + attempt, known=known, earlier=earlier
             )
-            audit.draws.doubts[:] = 0.001  # An overconfident model, whose doubts point to no mistake
+            audit.draws.uncertainties[:] = (
+                0.001  # An overconfident model, whose uncertainties point to no mistake
+            )
             while not audit.done and (audit.labels == audit.guesses)[audit.draws.drawn["row"]].all():
                 audit.tell(asked := audit.ask(8), truth[asked])
             if audit.reached:
@@ -88,15 +90,22 @@ def _audits(case: str, make: Callable[[Path], _piles.Labelled], data: Path) -> p
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"), cached_features():
         model, pictures, truth = make(data)
         audit, unaudited = Audit(model, pictures), model.accept(pictures, TARGET)
-        said, wrong = Judged(audit.guesses, audit.draws.doubts, audit.draws.learnt), audit.labels != truth
+        predicted, wrong = (
+            Predicted(audit.guesses, audit.draws.uncertainties, audit.draws.learnt),
+            audit.labels != truth,
+        )
         fixed = {"case": case, "pile": len(truth), "error": wrong.mean(), "unaudited": unaudited.mean()}
         fixed |= {"unaudited_error": wrong[unaudited].sum() / max(1, unaudited.sum())}
-        fixed |= {"uniform_work": _uniform_work(said.doubts, wrong)}
+        fixed |= {"uniform_work": _uniform_work(predicted.uncertainties, wrong)}
         for seed in range(DRAWS // len(CASES[case])):
-            audit = _finished(Audit.begun(Answers(audit.answers.keys), said, TARGET, CONFIDENCE, seed), truth)
+            audit = _finished(
+                Audit.begun(Answers(audit.answers.keys), predicted, TARGET, CONFIDENCE, seed), truth
+            )
             accepted, counts = audit.accepted, audit.class_counts
             true_counts = pd.Series(truth).value_counts().reindex(counts.index, fill_value=0)
-            large = counts.assign(truth=true_counts, plain=pd.Series(said.guesses).value_counts()).fillna(0)
+            large = counts.assign(
+                truth=true_counts, plain=pd.Series(predicted.guesses).value_counts()
+            ).fillna(0)
             large = large[large["truth"] >= len(truth) / 10]
             found = {
                 "reached": audit.reached,

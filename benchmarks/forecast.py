@@ -18,8 +18,7 @@ from srm_nb.capacity._one_decay import Factor
 from srm_nb.capacity._spectrum import class_targets
 from srm_nb.labelling._forecast import Curve, looking_back
 from srm_nb.labelling._learning_curves import ridge_learning_curve, sample_spectrum
-from srm_nb.srm._classifier import fitted_of
-from srm_nb.srm._forecasting import remembered
+from srm_nb.srm._classifier import fitted_of, remembered
 
 DRAWS, MOST_CLASSES, LABELS, GROUPS = 10, 100, 200, 8
 THEORY_SIZES, THEORY_SAMPLE, THEORY_RIDGE = (10, 20, 50, 100, 200, 300, 500, 1000), 3000, 0.05

@@ -24,7 +24,7 @@ from benchmarks._record import record
 from srm_nb import Inspector, read_dataset
 from srm_nb.pictures._cropping import resized
 from srm_nb.pictures._embeddings import PatchNetwork
-from srm_nb.srm._inspector import inspection_in
+from srm_nb.srm._classifier import record_of
 from srm_nb.trust._inspection import PatchLeverage, conformal_threshold, families_of, patches_of, scores_of
 
 # The design and its constants were chosen on the first three. The others only check them.
@@ -103,7 +103,7 @@ def on_set(name: str, parts: Parts, tables: dict[str, list[dict[str, Any]]]) -> 
     kind = "design" if name in DESIGN else "check"
     for method, features in ("no network", None), ("dinov2", "dinov2"):
         model = Inspector(features, RATE).fit(parts.good)
-        scores, fitted = -model.score_samples(parts.test), inspection_in(model)
+        scores, fitted = -model.score_samples(parts.test), record_of(model)
         row = {"data": name, "kind": kind, "method": method}
         caught, given = (100 * np.mean(scores[own] > 1) for own in (parts.is_defective, ~parts.is_defective))
         tables["inspection"].append(row | parts.figures(scores, model.maps(parts.test)) | {"caught": caught})

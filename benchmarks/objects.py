@@ -12,22 +12,22 @@ import pandas as pd
 
 from benchmarks._record import record
 from srm_nb import Finder, SRMClassifier
-from srm_nb.app._inputs import read_marked
+from srm_nb.app._inputs import read_annotated
 from srm_nb.pictures._images import Images
-from srm_nb.regions._finder import finding_of
 from srm_nb.regions._finding import Finding, Found
-from srm_nb.regions._regions import EDGES, Marked, Score, areas, cut_boxes, tally
+from srm_nb.regions._regions import EDGES, Objects, Score, areas, cut_boxes, tally
 from srm_nb.regions._strings import text_score
+from srm_nb.srm._classifier import record_of
 
 SETS = {"cheques": "design", "blood": "design", "sums": "check", "screws": "check"}
 
 
-def _read(path: Path, part: str) -> tuple[Images, list[Marked]]:
-    found, truths, _ = read_marked(path, {"split": part})
+def _read(path: Path, part: str) -> tuple[Images, list[Objects]]:
+    found, truths, _ = read_annotated(path, {"split": part})
     return found.images, truths
 
 
-def _text(marked: Marked) -> str:
+def _text(marked: Objects) -> str:
     return Found(marked, np.ones(len(marked.boxes)), 0.0).text
 
 
@@ -38,14 +38,14 @@ def _parts(picture: np.ndarray, polarity: int, least: float) -> np.ndarray:
     return np.asarray(boxes[areas(boxes) >= least])
 
 
-def _peer(pictures: Images, truths: list[Marked], new: Images) -> list[Marked]:
+def _peer(pictures: Images, truths: list[Objects], new: Images) -> list[Objects]:
     """Otsu's threshold, its connected parts, and the classifier of the marked boxes."""
     least = np.quantile(areas(np.vstack([truth.boxes for truth in truths])), 0.01) / 2
     pairs = list(zip(pictures, truths, strict=True))
 
     def error(polarity: int) -> float:
         boxes = [(_parts(picture, polarity, least), truth.boxes) for picture, truth in pairs]
-        return Score.of(tally(Marked(a, a[:, 0] * 0), Marked(b, b[:, 0] * 0)) for a, b in boxes).error
+        return Score.of(tally(Objects(a, a[:, 0] * 0), Objects(b, b[:, 0] * 0)) for a, b in boxes).error
 
     polarity = min(cv2.THRESH_BINARY, cv2.THRESH_BINARY_INV, key=error)
     crops = [crop for picture, truth in pairs for crop in cut_boxes(picture, truth.boxes)]
@@ -53,7 +53,7 @@ def _peer(pictures: Images, truths: list[Marked], new: Images) -> list[Marked]:
     for picture in new:
         boxes = _parts(picture, polarity, least)
         found.append(
-            Marked(boxes, model.predict(cut_boxes(picture, boxes)) if len(boxes) else np.array([], str))
+            Objects(boxes, model.predict(cut_boxes(picture, boxes)) if len(boxes) else np.array([], str))
         )
     return found
 
@@ -84,7 +84,7 @@ def of_boxes(path: Path) -> dict[str, Any]:
     (pictures, truths), (new, wanted), finder = _read(path, "train"), _read(path, "test"), Finder()
     rows = [(k, *box, label) for k, truth in enumerate(truths) for box, label in zip(*truth, strict=True)]
     seconds = _seconds(lambda: finder.fit(pictures, pd.DataFrame(rows, columns=["picture", *EDGES, "label"])))
-    found = [finding_of(finder)(picture).marked for picture in new]
+    found = [record_of(finder)(picture).objects for picture in new]
     return {
         "pictures": len(pictures),
         "objects": len(rows),
@@ -94,7 +94,7 @@ def of_boxes(path: Path) -> dict[str, Any]:
         "low": 1 - finder.error_interval_[1],
         "high": 1 - finder.error_interval_[0],
         "fit_seconds": seconds,
-    } | costs(finding_of(finder), list(new[:5]))
+    } | costs(record_of(finder), list(new[:5]))
 
 
 def of_texts(path: Path) -> dict[str, Any]:

@@ -143,7 +143,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     options = _parse(argv)
-    if not {"IPython", "matplotlib"} & set(sys.modules):  # Or else the plots are the caller's own affair
+    if not {"IPython", "matplotlib"} & set(sys.modules):  # Otherwise the caller has chosen a backend
         os.environ["MPLBACKEND"] = "agg"
 
     def show_warning(message: Warning | str, *_: object, **__: object) -> None:
@@ -155,7 +155,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = show_warning
             refused = options.run(options)
             sys.stdout.flush()
-    except BrokenPipeError:  # The reader, such as `head`, has had enough
+    except BrokenPipeError:  # The program that reads our output, such as `head`, has exited
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (OSError, ValueError, MemoryError, ImportError) as error:
@@ -233,10 +233,10 @@ def _inspector(options: SimpleNamespace) -> tuple["BaseEstimator", "Dataset[Imag
 def _finder(options: SimpleNamespace) -> tuple["BaseEstimator", "Dataset[Images]"]:
     import pandas as pd
 
-    from srm_nb.app._inputs import read_marked
+    from srm_nb.app._inputs import read_annotated
     from srm_nb.regions._regions import EDGES
 
-    found, truths, texts = read_marked(options.data, {**options.reading, "purpose": "train"})
+    found, truths, texts = read_annotated(options.data, {**options.reading, "purpose": "train"})
     say(f"Fitting on {len(found.images):,} pictures")
     if texts:
         return srm_nb.Finder().fit(found.images, texts=texts), found
@@ -251,22 +251,12 @@ class _Kind(NamedTuple):
 
 
 _OF_IMAGES = {"report", "features", "groups", "plain"}
-_OF_CLASSIFIERS = {
-    "suspects",
-    "label_ranking",
-    "unlabelled",
-    "symmetry",
-    "views",
-    "balanced",
-    "n_landmarks",
-    "crop",
-}
+_OF_INSPECTORS = {"one_class", "false_alarms", "good"}
+_OF_CLASSIFIERS = {"suspects", "label_ranking", "unlabelled", "symmetry", "views", "balanced", "n_landmarks"}
 _KINDS = {  # By their flags; the last has none
-    "one_class": _Kind(
-        "an inspector (--one-class)", _inspector, {"one_class", "false_alarms", "good"} | _OF_IMAGES
-    ),
+    "one_class": _Kind("an inspector (--one-class)", _inspector, _OF_INSPECTORS | _OF_IMAGES),
     "objects": _Kind("a finder (--objects)", _finder, {"objects"}),
-    "": _Kind("a classifier", _classifier, _OF_CLASSIFIERS | _OF_IMAGES),
+    "": _Kind("a classifier", _classifier, _OF_CLASSIFIERS | _OF_IMAGES | {"crop"}),
 }
 
 
@@ -317,9 +307,8 @@ def _fit(options: SimpleNamespace) -> Sequence[str]:
     from srm_nb.trust._suspects import DO_NOT_DELETE
 
     outputs = {"model": options.out, "report": options.report, "list of suspects": options.suspects}
-    inputs = [
-        Path(path) for path in (options.data, options.labels, options.unlabelled, options.groups) if path
-    ]
+    given = options.data, options.labels, options.unlabelled, options.groups
+    inputs = [Path(path) for path in given if path]
     check_outputs(outputs | {"ranking of labels": options.label_ranking}, inputs)
     model, found = _kind_for(options.typed).fit(options)
     srm_nb.save_model(model, options.out)
@@ -488,10 +477,9 @@ def _suggest(options: SimpleNamespace) -> Sequence[str]:
         model = srm_nb.load_model(options.model, options.features)
         request = request_of(fitted_of(model), options.reading, labelled=False)
     pool = read(options.data, request)
-    chosen = pool.take(
-        srm_nb.suggest(pool.images, options.count, model, options.seed, features=options.features)
-    )
-    with warnings.catch_warnings(action="ignore"):  # A doubtful batch is unfamiliar by design
+    rows = srm_nb.suggest(pool.images, options.count, model, options.seed, features=options.features)
+    chosen = pool.take(rows)
+    with warnings.catch_warnings(action="ignore"):  # The most uncertain images are unfamiliar by design
         guesses = model.predict(chosen.images) if model else [None] * options.count
     print(csv_bytes([["source", "guess"], *zip(chosen.sources, guesses, strict=True)]).decode(), end="")
     if model and not fitted_of(model).pool:

@@ -9,15 +9,15 @@ from scipy.special import expit
 
 from srm_nb import Audit, SRMClassifier
 from srm_nb.piles._answers import Answers, keys_by_row
-from srm_nb.piles._audit import Judged, as_bytes
+from srm_nb.piles._audit import Predicted, as_bytes
 
 SIZE = 600
 DOUBTS, GUESSES = expit(np.sort(np.random.default_rng(0).normal(-6, 3, SIZE))), np.arange(SIZE) % 3
 
 
-def begun(seed=0, target=0.05, confidence=0.95, doubts=DOUBTS, answers=None):
-    said = Judged(GUESSES.astype(object), doubts, np.zeros(SIZE, bool))
-    return Audit.begun(answers or Answers(keys_by_row(SIZE)), said, target, confidence, seed)
+def begun(seed=0, target=0.05, confidence=0.95, uncertainties=DOUBTS, answers=None):
+    predicted = Predicted(GUESSES.astype(object), uncertainties, np.zeros(SIZE, bool))
+    return Audit.begun(answers or Answers(keys_by_row(SIZE)), predicted, target, confidence, seed)
 
 
 def finished(audit, truth, count=20):
@@ -50,7 +50,7 @@ def test_a_good_model_leaves_little_work_and_a_hopeless_one_stops_early():
 
 
 def test_a_model_that_doubts_itself_wrongly_is_found_out():
-    assert finished(begun(doubts=np.full(SIZE, 0.3)), GUESSES).reached
+    assert finished(begun(uncertainties=np.full(SIZE, 0.3)), GUESSES).reached
 
 
 def test_skipping_the_wrong_ones_proves_nothing():

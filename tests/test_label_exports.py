@@ -83,7 +83,7 @@ def test_a_workbook(tmp_path, monkeypatch):
     found, said = read_aloud(tmp_path, path)
     assert found.labels.tolist() == list(range(11)) and "worksheet old" in said
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(ImportError, match=r"srm-nb\[excel\]"):
+    with pytest.raises(ImportError, match="needs the extra 'excel'"):
         read_dataset(tmp_path, path)
 
 

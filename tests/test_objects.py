@@ -13,7 +13,7 @@ from test_cli import run, table
 from srm_nb import Finder, load_model, read_dataset
 from srm_nb.app._job import Job
 from srm_nb.engine._budget import BUDGET
-from srm_nb.regions._regions import EDGES, Marked, Score, clashes, overlaps, tally
+from srm_nb.regions._regions import EDGES, Objects, Score, clashes, overlaps, tally
 
 COLUMNS = ["file", *EDGES, "label"]
 
@@ -153,7 +153,7 @@ def test_suppression_is_that_of_all_pairs(seed, count, most):
         if (overlaps(boxes[[k]], boxes[kept]) <= most).all():
             kept.append(k)
     assert [k for k, _ in clashes(boxes, scores, most)] == kept
-    whole = Marked(boxes[kept], np.zeros(len(kept)))
-    half = Marked(*(part[::2] for part in whole))
+    whole = Objects(boxes[kept], np.zeros(len(kept)))
+    half = Objects(*(part[::2] for part in whole))
     expected = 1 - 2 * len(half.boxes) / (len(kept) + len(half.boxes)) if kept else 0
     assert np.isclose(Score.of([tally(half, whole)] * 2).error, expected)

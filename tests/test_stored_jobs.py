@@ -41,7 +41,7 @@ def test_a_job_of_format_1_opens_whole_and_again(name, tmp_path):
         job = Job(folder, out)
         pile, rows = job.pile, np.flatnonzero(job.pile.checked)
         assert {job.source.names[row]: pile.guesses([row])[0] for row in rows} == expected["labels"]
-        assert pile.classes == expected["classes"] and pile.answers.said.confirmed == {job.source.keys[1]}
+        assert pile.classes == expected["classes"] and pile.answers.state.confirmed == {job.source.keys[1]}
         assert [[told, *figures] for told, figures in pile.rounds.estimates.items()] == expected["history"]
         if model:
             assert_as_it_was(pile.audit, expected)

@@ -38,8 +38,8 @@ class Answer(NamedTuple):
     source: str
     classes: list[str | float]  # the most probable first
     confidences: list[float]
-    doubtful: bool = False
-    stranger: bool = False
+    doubtful: bool = False  # its confidence is below the threshold
+    stranger: bool = False  # it is out of distribution
 
     @property
     def decided(self) -> bool:
@@ -112,7 +112,7 @@ def _drawing(page: "Page", answers: Sequence[Answer], mark: str = "") -> bytes:
 
     assert page.regions
     picture, corners = page.picture(), page.regions.corners
-    doubtful = np.array([not answer.decided or answer.confidences[0] < 0.9 for answer in answers], bool)
+    uncertain = np.array([not answer.decided or answer.confidences[0] < 0.9 for answer in answers], bool)
     height, width = picture.shape[:2]
     side = np.sqrt(np.median(np.ptp(corners, axis=1).prod(axis=1))) if len(corners) else height
     scale = min(np.clip(44 / side, 900 / max(height, width), None), 3000 / max(height, width))
@@ -120,14 +120,13 @@ def _drawing(page: "Page", answers: Sequence[Answer], mark: str = "") -> bytes:
     ax = figure.add_axes((0, 0, 1, 1))
     shown = picture if channels_of(picture.shape) == 3 else brightness(picture)
     ax.imshow(shown.clip(0, 255).astype(np.uint8), cmap="gray")
-    faces = np.where(doubtful[:, None], [1, 0.45, 0, 0.35], 0)
+    faces = np.where(uncertain[:, None], [1, 0.45, 0, 0.35], 0)
     ax.add_collection(PolyCollection(list(corners), facecolors=faces, edgecolors="#0b62b0", linewidths=0.8))
     backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
-    for (x, y), answer, doubt in zip(corners[:, 0] + 0.06 * side, answers, doubtful, strict=True):
-        text = printable(answer.classes[0])[:9] + ("?" if doubt else "")
-        ax.text(
-            x, y, text, va="top", size=0.22 * side * scale, color="#b3261e", parse_math=False, bbox=backing
-        )
+    for (x, y), answer, is_uncertain in zip(corners[:, 0] + 0.06 * side, answers, uncertain, strict=True):
+        text = printable(answer.classes[0])[:9] + ("?" if is_uncertain else "")
+        size = 0.22 * side * scale
+        ax.text(x, y, text, va="top", size=size, color="#b3261e", parse_math=False, bbox=backing)
     ax.set_axis_off()
     content = io.BytesIO()
     figure.savefig(content, format="png", dpi=100, metadata={"Table": mark})
@@ -135,7 +134,7 @@ def _drawing(page: "Page", answers: Sequence[Answer], mark: str = "") -> bytes:
 
 
 def _write_tables(folder: Path, sheets: Mapping[str, "Page"], answers: Mapping[str, list[Answer]]) -> int:
-    "For each of the `sheets`. Returns how many were written."
+    "Write a table for each of the `sheets`. Returns how many were written."
     written = 0
     for name, table in _table_paths(folder, sheets).items():
         regions = sheets[name].regions
@@ -194,7 +193,7 @@ def copy_into(folder: Path, name: str, content: bytes) -> Path:
             break
         if target.is_file() and target.read_bytes() == content:
             return target
-    draft = folder / "._srm-nb.part"  # The readers pass over it, and the next copy takes its place
+    draft = folder / "._srm-nb.part"  # The readers ignore this name, and the next copy overwrites it
     with renamed_when_whole(draft, target):
         draft.write_bytes(content)
     return target
@@ -238,7 +237,7 @@ class FileAnswers:
     pages: dict[str, "Page"] = field(default_factory=dict, repr=False)  # If the answers are for regions
     measure: str = "confidence"  # What the answers' numbers are
     marks: dict[str, Callable[[], bytes]] | None = field(default=None, repr=False)  # By source: draws a PNG
-    remark: str = ""  # A line for the person
+    remark: str = ""  # A summary for standard error
 
     def csv(self) -> str:
         "The predictions as CSV text, with a row for each picture."

@@ -37,7 +37,7 @@ from srm_nb.io._read import checked_request, read_contents, whole_pictures
 from srm_nb.io._writing import csv_bytes, printable, spreadsheet_cell, write_whole
 from srm_nb.pictures._embeddings import Features, is_own_name
 from srm_nb.pictures._images import Images
-from srm_nb.piles._answers import Answers, Label, Said, Step, key_of
+from srm_nb.piles._answers import Answers, Label, LabelState, Step, key_of
 from srm_nb.piles._audit import Audit, as_bytes, rejoined
 from srm_nb.piles._pile import Finished, Pile, check_pile
 from srm_nb.srm._classifier import fitted_of
@@ -91,16 +91,16 @@ def _read(path: Path, known: Collection[str]) -> tuple[dict[str, Label], Notes]:
     return {name: None if _means_no_class(label) else label for name, label in labels.items()}, notes
 
 # %% ../../nbs/app/06_job.ipynb #423db88b
-def _as_it_was_opened(answers: Answers, missing: set[str], listed: set[str]) -> Said | None:
-    "What held before the `missing` keys were told, if they are all of the `listed` that came since."
+def _as_it_was_opened(answers: Answers, missing: set[str], listed: set[str]) -> LabelState | None:
+    "The state before the `missing` keys were labelled, if they are all that was `listed` since then."
     first = next(k for k, step in enumerate(answers.steps) if not missing.isdisjoint(step.told))
-    earlier = Said(answers.steps[:first])
+    earlier = LabelState(answers.steps[:first])
     return earlier if first and listed - earlier.labels.keys() == missing else None
 
 
 @dataclass
 class LabelsFile:
-    "What is remembered of the file."
+    "What `labels.csv` held when it last agreed with the log."
 
     digest: str = ""
     listed: dict[str, tuple[str, Label]] = field(default_factory=dict)  # by name: the key and the label
@@ -108,10 +108,10 @@ class LabelsFile:
     notes: Notes = field(default_factory=dict)
 
     def _edits(self, labels: dict[str, Label], keys: dict[str, str], answers: Answers) -> Step:
-        "From the `labels` that the file has, and the `keys` of the pictures in hand."
-        said, before = answers.said.labels, {name: label for name, (_, label) in self.listed.items()}
+        "The edits as a step, from the `labels` in the file and the `keys` of the present pictures."
+        current, before = answers.state.labels, {name: label for name, (_, label) in self.listed.items()}
         key_by_name = keys | {name: key for name, (key, _) in self.listed.items()}
-        listed = {key for name, (key, _) in self.listed.items() if key == keys.get(name) and key in said}
+        listed = {key for name, (key, _) in self.listed.items() if key == keys.get(name) and key in current}
         missing = listed - {key_by_name.get(name) for name in labels}
         if missing and not labels.items() <= before.items():
             old = _as_it_was_opened(answers, missing, listed)
@@ -126,11 +126,11 @@ class LabelsFile:
                     warn(f"{name} has a copy with another label. Both are now {label or 'no class'}.")
                 told[key_by_name[name]] = label
         self.listed = {name: (key_by_name[name], labels[name]) for name in labels if name not in self.waiting}
-        told = {key: label for key, label in told.items() if key not in said or said[key] != label}
+        told = {key: label for key, label in told.items() if key not in current or current[key] != label}
         return Step(told, forgotten=sorted(missing))
 
     def take_in(self, path: Path, names: list[str], answers: Answers) -> Step | None:
-        "Add to the log what was changed by hand, and the labels whose pictures have come."
+        "Log what was changed by hand, and the waiting labels whose pictures have now appeared."
         keys, step = dict(zip(map(tidy_name, names), answers.keys, strict=True)), Step()
         digest = key_of(path.read_bytes()) if path.exists() else self.digest
         if digest != self.digest:
@@ -150,8 +150,10 @@ class LabelsFile:
         return step
 
     def write(self, path: Path, names: list[str], answers: Answers) -> None:
-        said = answers.said.labels
-        rows = [(name, key, said[key]) for name, key in zip(names, answers.keys, strict=True) if key in said]
+        current = answers.state.labels
+        rows = [
+            (name, key, current[key]) for name, key in zip(names, answers.keys, strict=True) if key in current
+        ]
         lines = (
             [as_cell(name), label, *(cells.get(tidy_name(name)) for cells in self.notes.values())]
             for name, _, label in rows
@@ -196,9 +198,9 @@ def _set_aside(out: Path, paths: list[Path]) -> None:
 
 @dataclass
 class Results:
-    "What is remembered of the files."
+    "What was last written to the result files."
 
-    audit: int = 0  # the try that they are of
+    audit: int = 0  # the number of the audit that they describe
     digests: dict[str, str] = field(default_factory=dict)  # of what was written
     sorted_as: str = ""  # a digest of the places in the sorted copy
 
@@ -248,7 +250,7 @@ Grid = tuple[int, int] | None
 
 
 def _listing(folder: Path) -> list[tuple[Path, int, int]]:
-    "Changes when the pictures do."
+    "The names, sizes and times of the picture files. It changes whenever they do."
     with warnings.catch_warnings(action="ignore"):
         paths = [path for path in walk(folder) if is_picture(path.name)] if folder.is_dir() else [folder]
     return [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()]
@@ -327,7 +329,7 @@ class State:
     audits_begun: int = 0
     estimates: list[list[float]] = field(default_factory=list)  # labels, error, low and high
     cautions: list[str] = field(default_factory=list)  # of the audit's model
-    class_keys: dict[str, str] = field(default_factory=dict)  # on the keyboard
+    class_keys: dict[str, str] = field(default_factory=dict)  # each class's key on the keyboard
     labels_file: LabelsFile = field(default_factory=LabelsFile)
     results: Results = field(default_factory=Results)
 
@@ -345,7 +347,7 @@ class State:
         listed = self.labels_file.listed.keys()
         if listed and not answers.told.any() and listed.isdisjoint(map(tidy_name, source.names)):
             raise ValueError(f"{out / 'labels.csv'}: names none of the pictures in {folder}.")
-        absent = len(answers.said.labels.keys() - set(answers.keys)) + len(self.labels_file.waiting)
+        absent = len(answers.state.labels.keys() - set(answers.keys)) + len(self.labels_file.waiting)
         if absent:
             warn(f"{absent:,} labelled pictures are missing or were replaced. state.json keeps their labels.")
         return answers
@@ -372,13 +374,11 @@ class _Format1:
         if self.audit_of != sha256(os.fsencode("\0".join(source.names))).hexdigest():
             return state
         with suppress(ValueError, OSError):  # The job says why the audit has ended
-            draws, fitted = (
-                Audit.load(out / "audit.npz").draws,
-                fitted_of(load_model(out / "model.npz", features)),
-            )
+            draws = Audit.load(out / "audit.npz").draws
+            fitted = fitted_of(load_model(out / "model.npz", features))
             outputs = fitted.machine.outputs(fitted.preparation(source.pictures))
             agrees = fitted.classes[outputs.argmax(axis=1)] == draws.guesses
-            if agrees[draws.doubts < 0.4].all():  # Rounding may tip a tie
+            if agrees[draws.uncertainties < 0.4].all():  # Rounding may tip a tie
                 Audit.of(Answers(source.keys, state.steps, attempt), draws).save(out / "audit.npz")
                 for name in "audit.npz", "model.npz":
                     state.results.digests[name] = key_of((out / name).read_bytes())
@@ -395,9 +395,8 @@ def _stored_state(path: Path) -> State | _Format1:
         if stored["job_format"] <= _FORMAT:
             for name in "steps", "undone":
                 stored[name] = [Step(**step) for step in stored[name]]
-            stored.update(
-                labels_file=LabelsFile(**stored["labels_file"]), results=Results(**stored["results"])
-            )
+            stored["labels_file"] = LabelsFile(**stored["labels_file"])
+            stored["results"] = Results(**stored["results"])
             return State(**stored)
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(
@@ -465,7 +464,7 @@ class Job:
         self.state, answers = state, state.answers(folder, out, self.source)
         self.pile = Pile(self.source.pictures, self.features, labels=answers)
         self.pile.rounds.estimates = {int(told): figures for told, *figures in state.estimates}
-        self._documents: dict[int, dict[str, bytes]] = {}  # For each try, its model and its report
+        self._documents: dict[int, dict[str, bytes]] = {}  # For each audit, its model and its report
         finished = _resumed(out, state, answers, self.features) if state.results.audit else None
         if finished:
             self.pile.finished[state.results.audit] = finished
@@ -481,7 +480,7 @@ class Job:
         return Job(self.folder, self.out, self.features, self.grid, self.boxes)
 
     def take_in_edits(self) -> Step | None:
-        "Those that were made by hand in labels.csv."
+        "Import the edits that were made by hand in labels.csv."
         step = self.state.labels_file.take_in(self.out / "labels.csv", self.source.names, self.pile.answers)
         if step:
             warn(f"From labels.csv: {len(step.told):,} labels imported, {len(step.forgotten):,} removed.")
@@ -511,11 +510,8 @@ class Job:
                 state.results.update(self.out, 0, {}, "")
             state.labels_file.write(self.out / "labels.csv", self.source.names, answers)
         finally:
-            state.steps, state.undone, state.audits_begun = (
-                answers.steps,
-                answers.undone,
-                answers.audits_begun,
-            )
+            state.steps, state.undone = answers.steps, answers.undone
+            state.audits_begun = answers.audits_begun
             state.estimates = [[told, *figures] for told, figures in pile.rounds.estimates.items()]
             state.features, state.cautions = _without_its_place(self.features), pile.cautions if audit else []
             write_whole(self.out / "state.json", json.dumps(state, default=vars).encode())

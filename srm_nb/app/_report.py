@@ -35,12 +35,11 @@ from ..pictures._images import Images
 from ..pictures._paper import Tidy
 from ..pictures._preparation import Preparation
 from ..plots import plot_confusion, plot_forecast, plot_path, plot_rejection
-from ..regions._finder import Finder, finding_of
-from ..srm._classifier import SRMClassifier, fitted_of
+from ..regions._finder import Finder
+from ..srm._classifier import SRMClassifier, fitted_of, record_of, why_no_forecast
 from ..srm._explaining import explain
 from ..srm._fitted import Fitted, threshold_of
-from ..srm._forecasting import why_no_forecast
-from ..srm._inspector import Inspector, inspection_in
+from ..srm._inspector import Inspector
 from ..trust._inspection import allowed_weight
 from ..trust._suspects import DO_NOT_DELETE
 
@@ -55,7 +54,7 @@ def _class_names(classes: np.ndarray) -> str:
 
 # %% ../../nbs/app/02_report.ipynb #6b8b2413
 def _evidence(model: SRMClassifier) -> dict[str, str]:
-    "What belongs beside the estimated error."
+    "The figures that help to interpret the estimated error."
     fitted, facts = fitted_of(model), {}
     groups, names = fitted.evidence.groups, fitted.evidence.group_names
     if not len(fitted.held_out.rows):
@@ -190,12 +189,12 @@ _EXAMPLES = 5  # On each side
 
 @dataclass(frozen=True)
 class Explainer:
-    "A classifier, and some pictures among which its training pictures are."
+    "A classifier, with a set of pictures in which to look up its training pictures."
 
     fitted: Fitted
     images: Images | np.ndarray
     sources: Sequence[str]
-    places: Mapping[int, int]  # By the row in training
+    places: Mapping[int, int]  # From the row in training to the position in `images`
 
     def _example(self, row: int, label: object, influence: float) -> tuple[str, str, object, float]:
         if row not in self.places:
@@ -254,12 +253,13 @@ def _misread(model: SRMClassifier, images: Images | np.ndarray, sources: list[st
 
 def _of_holding_out(model: SRMClassifier, images: Images | np.ndarray, sources: list[str]) -> dict[str, Any]:
     fitted, suspects = fitted_of(model), model.suspects_
-    plots = {"confusion": plot_confusion, "rejection": plot_rejection, "path": plot_path}
+    figures = {"confusion": plot_confusion(model), "rejection": plot_rejection(model)}
+    figures["path"] = plot_path(model, stacked=True)
     found: dict[str, Any] = {"held_out": True, "no_forecast": why_no_forecast(fitted), **_tables(model)}
     if not found["no_forecast"]:
         found["twice"] = dict(model.forecast(2 * np.sum(fitted.outputs.labels >= 0)).iloc[0])
-        plots["forecast"] = plot_forecast
-    found["figures"] = {name: _embedded(plot(model)) for name, plot in plots.items()}
+        figures["forecast"] = plot_forecast(model)
+    found["figures"] = {name: _embedded(figure) for name, figure in figures.items()}
     found["suspects"] = [
         (_address(thumbnail(np.asarray(images[row], float), 112)), sources[row], label, guess, chance)
         for row, label, guess, _, chance in suspects.head(_MOST_SUSPECTS).itertuples(index=False)
@@ -276,7 +276,7 @@ def report(
     title: str,
     cautions: Iterable[str] = (),  # The warnings that reading and fitting gave
 ) -> str:
-    "As HTML. Each other kind of model registers its own."
+    "The report as HTML. Each other kind of model registers its own."
     fitted, facts = fitted_of(model), summary(model)
     return page_of(
         "report.html",
@@ -295,7 +295,7 @@ _SHOWN = 12
 
 @summary.register
 def _of_inspector(model: Inspector) -> dict[str, str]:
-    fitted = inspection_in(model)
+    fitted = record_of(model)
     count, embedding, is_defective = fitted.n_groups, fitted.preparation.embedding, fitted.is_defective
     rank = 1 + int(allowed_weight(fitted.false_alarms, count))
     low, high = betaincinv(rank, count + 1 - rank, [0.025, 0.975])
@@ -313,7 +313,7 @@ def _of_inspector(model: Inspector) -> dict[str, str]:
 
 @summary.register
 def _of_finder(model: Finder) -> dict[str, str]:
-    fitted = finding_of(model)
+    fitted = record_of(model)
     held_out, error = score_in_words(fitted.estimate, fitted.reads_text).values()
     return {
         "Classes": _class_names(fitted.classes),
@@ -331,7 +331,7 @@ def _on_inspector(
     title: str,
     cautions: Iterable[str] = (),
 ) -> str:
-    fitted = inspection_in(model)
+    fitted = record_of(model)
     ranked = np.argsort(-fitted.scores)[: np.isfinite(fitted.scores).sum()]
     good, defective = ranked[~fitted.is_defective[ranked]], ranked[fitted.is_defective[ranked]][::-1]
     drawn = {row: thumbnail(images[row], 224) for row in good[:_SHOWN]}

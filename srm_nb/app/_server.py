@@ -26,7 +26,7 @@ import numpy as np
 from srm_nb.app._answers import thumbnail
 from srm_nb.app._job import Job, check_class, check_place
 from srm_nb.app._report import Explainer
-from srm_nb.engine._messages import hearing, needing, warn
+from srm_nb.engine._messages import caught_warnings, needing, warn
 from srm_nb.io._writing import printable
 from srm_nb.pictures._embeddings import Features
 from srm_nb.piles._answers import Label, checked_rows, key_of
@@ -108,9 +108,9 @@ class Screen:
         return self.version, len(audit.draws.drawn) if audit else 0
 
     def state(self) -> Reply:
-        "After catching up with the folder of pictures and with labels.csv."
+        "The state for the page, after picking up changes in the folder of pictures and in labels.csv."
         try:
-            with hearing() as notices:
+            with caught_warnings() as notices:
                 job = self.job.as_it_is_now()
             if job is not self.job:
                 self.job, self.notices, self._token = job, notices, secrets.token_hex(8)
@@ -121,7 +121,7 @@ class Screen:
         return {"version": self.version, **_of_job(self.job, self.notices)}
 
     def found(self, name: str, classes: Sequence[Label] | None, start: int) -> Reply:
-        "The labelled pictures of some `classes`, or of all, that have `name` in theirs."
+        "The labelled pictures of some `classes`, or of all, whose file names contain `name`."
         answers, names = self.job.pile.answers, self.job.source.names
         rows = [row for row in np.flatnonzero(answers.told) if name.casefold() in names[row].casefold()]
         rows = [row for row in rows if classes is None or answers.labels[row] in classes]
@@ -130,7 +130,7 @@ class Screen:
         return {"tiles": tiles, "start": start, "step": _FOUND, "count": len(rows)}
 
     def reasons(self, row: int) -> str:
-        "A page on the model's answer for one picture. If that is labelled, it is held out."
+        "A page on the model's prediction for one picture. If that is labelled, it is held out."
         pile, source = self.job.pile, self.job.source
         fitted, told = fitted_of(pile.model), np.flatnonzero(pile.answers.told)
         rows = pile.rounds.pictures.take(told).each(fitted.needed_sample().rows_of, np.empty(0, int))
@@ -188,7 +188,7 @@ def _outcome(screen: Screen, action: str, given: object) -> tuple[str, int]:
 
 def reply(screen: Screen, action: str | None = None, given: object = None) -> tuple[str, int]:
     "Strict JSON and a status: the message and the new state, after an action or none."
-    with hearing() as heard:
+    with caught_warnings() as heard:
         said, status = _outcome(screen, action, given) if action else ("", 200)
         saved = screen.progress if action and status == 200 else None
         state = screen.state()
@@ -248,7 +248,7 @@ def _application(screen: Screen, secret: str) -> "Flask":
     @app.get(f"/{secret}/why/<int:row>")
     def why(row: int) -> Response:
         try:
-            with lock, hearing():
+            with lock, caught_warnings():
                 return Response(screen.reasons(row), headers=_SELF_CONTAINED)
         except (IndexError, OSError, ValueError) as error:
             return Response(printable(error), mimetype="text/plain")
@@ -325,9 +325,9 @@ def label_page(
             resources.enter_context(filelock.FileLock(out / ".lock", blocking=False, thread_local=False))
         except filelock.Timeout as error:
             raise OSError(f"{out}: is being labelled already. Use that page, or stop it first.") from error
-        with hearing() as notices:
-            marks = Path(boxes).expanduser().absolute() if boxes else None  # A notebook may change its folder
-            job = Job(folder.absolute(), out.absolute(), features, grid, marks)
+        with caught_warnings() as notices:
+            source = Path(boxes).expanduser().absolute() if boxes else None  # The working folder may change
+            job = Job(folder.absolute(), out.absolute(), features, grid, source)
         for message in notices + [f"Skipped {fault}" for fault in job.source.faults]:
             warn(message)
         secret, channels = secrets.token_urlsafe(24), dict[Any, Any]()

@@ -137,7 +137,7 @@ _IMAGE_NAME = re.compile(r"x|images?|imgs?|data|pixels|features", re.I)
 
 
 def _image_arrays(path: Path, arrays: Arrays, request: Request) -> list[str]:
-    "The name of the images, or of each part of them."
+    "The name of the array of images, or one name for each split."
     free = [name for name in arrays if name not in (request.label, request.groups)]
     axes = {name: arrays[name].ndim for name in free if not LABEL_NAME.fullmatch(without_role(name))}
     stacks = [name for name in axes if axes[name] >= 3] or [name for name in axes if axes[name] == 2]
@@ -154,42 +154,42 @@ def _image_arrays(path: Path, arrays: Arrays, request: Request) -> list[str]:
     return stacks
 
 # %% ../../nbs/io/05_arrays.ipynb #da79aad4
-def _part_examples(
+def _split_examples(
     path: Path, arrays: Arrays, images: str, is_only: bool, request: Request
 ) -> Dataset[np.ndarray]:
-    "The examples of the array `images`, which `is_only` if no other part has any."
+    "The examples of the array `images`, which `is_only` if no other split has images."
     label, count = request.label, len(arrays[images])
     roles = {None, "train"} if role(images) in (None, "train") else {role(images)}
     own = [n for n in arrays if role(n) in roles or (is_only and (not role(n) or n == label))]
     own.remove(images)
     names = [name if name in (label, request.groups) else without_role(name) for name in own]
-    labels, groups, parts = None, None, np.full(count, images) if role(images) or not is_only else None
+    labels, groups, splits = None, None, np.full(count, images) if role(images) or not is_only else None
     candidates = []
     for k, name in enumerate(names):
         array = arrays[own[k]]
         is_beside = array.dtype == object or array.shape[:1] == (count,)
         if name == request.groups:
             groups = array_labels(path, array, count, "group")
-        elif parts is None and name != label and array.shape == (count,) and files.marks_parts(name, array):
-            parts = array.astype(str)
+        elif splits is None and name != label and array.shape == (count,) and files.names_splits(name, array):
+            splits = array.astype(str)
         elif is_beside and not (_IMAGE_NAME.fullmatch(name) or name in ("groups", "split")):
             candidates.append(k)
     usual = [k for k, name in enumerate(names) if LABEL_NAME.fullmatch(name) and name != request.groups]
     if label not in ("none", "first", "last") or label in names:
-        # A usual name of another length is a fault to be named, unless one of the right length is there.
+        # An array with a usual name and the wrong length is an error, unless another one fits.
         candidates = candidates if set(usual) & set(candidates) else usual or candidates
         chosen = files.label_among(path, names, candidates, label)
         labels = arrays[own[chosen[0]]] if chosen else None
-    return replace(array_examples(path, arrays[images], labels, request), groups=groups, parts=parts)
+    return replace(array_examples(path, arrays[images], labels, request), groups=groups, parts=splits)
 
 # %% ../../nbs/io/05_arrays.ipynb #5e05cee1
 def numpy_examples(path: Path, arrays: Arrays, request: Request) -> Dataset[np.ndarray]:
     "The examples among the `arrays` of a NumPy file."
     stacks = _image_arrays(path, arrays, request)
-    if request.label in arrays and not request.split:  # The labels `y_test` ask for their own part
+    if request.label in arrays and not request.split:  # The labels `y_test` imply their own split
         request = replace(request, split=role(str(request.label)))
-    chosen = files.choose_part(path, stacks, request) if len(stacks) > 1 else stacks
-    found = [_part_examples(path, arrays, name, len(stacks) == 1, request) for name in chosen]
+    chosen = files.choose_split(path, stacks, request) if len(stacks) > 1 else stacks
+    found = [_split_examples(path, arrays, name, len(stacks) == 1, request) for name in chosen]
     if len(found) == 1:
         return found[0]
     if len({part.images.shape[1:] for part in found}) > 1:
@@ -197,8 +197,8 @@ def numpy_examples(path: Path, arrays: Arrays, request: Request) -> Dataset[np.n
     sources = [f"{path}:{name}[{row}]" for name in chosen for row in range(len(arrays[name]))]
     whole = Dataset(np.concatenate([part.images for part in found]), None, sources)
     for what in "label", "group", "part":
-        marks = [getattr(part, f"{what}s") for part in found]
-        whole = whole.marked(what, None if any(each is None for each in marks) else np.concatenate(marks))
+        values = [getattr(part, f"{what}s") for part in found]
+        whole = whole.replacing(what, None if any(v is None for v in values) else np.concatenate(values))
     return whole
 
 # %% ../../nbs/io/05_arrays.ipynb #657eee46

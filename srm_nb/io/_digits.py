@@ -17,14 +17,12 @@ def load_digits() -> tuple[np.ndarray, np.ndarray]:
     with (files("srm_nb") / "data" / "digits.npz").open("rb") as file, np.load(file) as stored:
         return np.unpackbits(stored["bits"], axis=-1).astype(float), stored["labels"].astype(int)
 
-# %% ../../nbs/io/01_digits.ipynb #b26b934c
+# %% ../../nbs/io/01_digits.ipynb #742b0a01
 SIDE = 16
 
 
 def draw_strokes(
-    strokes: Sequence[
-        np.ndarray
-    ],  # For each time that the pen went down, its points as rows (x, y), y upwards
+    strokes: Sequence[np.ndarray],  # The points of each stroke, as rows (x, y) with y upwards
     pen: float = 1.0,  # Its width, in pixels
     stretch: bool = True,  # Whether to fill the square, or keep the proportions
 ) -> np.ndarray:

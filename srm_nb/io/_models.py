@@ -32,8 +32,7 @@ from ..pictures._preparation import Preparation
 from ..pictures._stages import STAGES
 from ..regions._finding import Finding, Keeping
 from ..regions._regions import Score
-from ..srm._fitted import Fitted
-from ..srm._records import Evidence, HeldOutOutputs, PoolRecord, PrintedPool, Sample, SearchRecord
+from ..srm._fitted import Evidence, Fitted, HeldOutOutputs, PoolRecord, PrintedPool, Sample, SearchRecord
 from ..trust._familiarity import Novelty
 from ..trust._inspection import Inspection, PatchLeverage
 from ..trust._probabilities import Predictions
@@ -72,9 +71,7 @@ _TAGGED: dict[str, Mapping[str, type]] = {"record": RECORDS, "stage": STAGES, "k
 
 # %% ../../nbs/io/11_models.ipynb #f4a36211
 Model = Fitted | Inspection | Finding
-Shapes = list[
-    tuple[str, np.ndarray, tuple[int, ...]]
-]  # Arrays, each with its name and the shape that it needs
+Shapes = list[tuple[str, np.ndarray, tuple[int, ...]]]  # The name, the array and the shape it needs
 
 
 def _of_machine(machine: Machine, outputs: int) -> Shapes:

@@ -234,7 +234,7 @@ def _decoded(content: bytes, white: float | None, page: int | None, full_size: b
     if content.startswith(b"\x89PNG") and content[24:26] == b"\x10\x02":
         return deep_levels(Deep(_in_48_bits(content), 16, False))
     with _open(content) as picture:
-        if getattr(picture, "is_animated", False) and picture.format != "HEIF":  # That opens at its main one
+        if getattr(picture, "is_animated", False) and picture.format != "HEIF":  # HEIF has a main frame
             raise ValueError("it has several frames; save each as a file")
         if picture.format == "JPEG" and not full_size:
             picture.draft(None, (1024, 1024))
@@ -254,7 +254,7 @@ def read_picture(
         found = _decoded(content, white, page, full_size)
     except UnidentifiedImageError as error:
         raise ValueError(f"{path}: is damaged, or is not one of {', '.join(FORMATS)}.") from error
-    except MemoryError:  # No fault of the file's
+    except MemoryError:  # This is not the file's fault
         raise
     except Exception as error:  # The decoders raise many types
         raise ValueError(f"{path}: cannot read this picture: {error}.") from error
@@ -300,7 +300,7 @@ class PictureFiles:
         return replace(self, paths=[self.paths[k] for k in rows])
 
     def opened(self) -> tuple[Images, dict[int, str]]:
-        "The sound pictures, and by position what is wrong with each other one."
+        "The pictures that can be read, and the fault of each other one, by its position."
         files, whites, faults = dict[int, _File](), dict[int, float](), dict[int, str]()
         for k, path in enumerate(progress(self.paths, "Reading")):
             packed = self.packed.get(path)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['GAP', 'Rows', 'read_lines', 'split', 'count_numbers', 'find_separator', 'read_rows', 'cells_of', 'extent', 'Table',
-           'filled_rows', 'read_table', 'read_pixel_table', 'groups_and_parts', 'class_names', 'table_examples']
+           'filled_rows', 'read_table', 'read_pixel_table', 'groups_and_splits', 'class_names', 'table_examples']
 
 # %% ../../nbs/io/06_tables.ipynb #5ba8fef9
 import csv
@@ -23,7 +23,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..engine._messages import warn
+from ..engine._messages import needing, warn
 from . import _files as files
 from ._files import LABEL_NAME, LABEL_OPTION, SHAPE_OPTION, Dataset, Request, Shape, as_labels, fits
 from ._pictures import is_picture
@@ -35,12 +35,13 @@ def read_lines(path: Path, content: bytes, encoding: str) -> list[str]:
         return files.decode(path, content, encoding).split("\n")
     import pandas as pd  # Slow to import
 
+    with needing("excel", f"{path}: A workbook"):
+        import openpyxl  # noqa: F401
+
     file = io.BytesIO(content)
     try:
         files.check_bytes(path, sum(member.file_size for member in zipfile.ZipFile(file).filelist))
         book = pd.read_excel(file, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
-    except ImportError as error:
-        raise ImportError(f"{path}: a workbook needs openpyxl: pip install 'srm-nb[excel]'.") from error
     except Exception as error:  # openpyxl raises many types
         raise ValueError(f"{path}: cannot be read as an Excel workbook ({error}).") from error
     first, *others = [name for name, sheet in book.items() if sheet.size] or list(book)
@@ -210,7 +211,7 @@ def read_table(
         else:
             kept[line] = _padded(where, row, least, len(names))
     files.check_size(path, len(kept), len(names))
-    for note in notes:  # Not before, or a file that is no table would get a warning for each line
+    for note in notes:  # Only now, or a file that is not a table would get a warning for each line
         warn(note)
     return Table(path, names, list(kept), list(kept.values()))
 
@@ -234,12 +235,12 @@ def read_pixel_table(path: Path, lines: list[str]) -> Table:
     return read_table(path, rows, has_numbers)
 
 # %% ../../nbs/io/06_tables.ipynb #7c6d2158
-def groups_and_parts(table: Table, request: Request) -> dict[str, int]:
-    "The columns of the groups and of the parts, where there are any. They are never pixels or the label."
+def groups_and_splits(table: Table, request: Request) -> dict[str, int]:
+    "The columns of the groups and of the splits, where there are any. They are never pixels or the label."
     found, names, label = {}, [name.casefold() for name in table.names], str(request.label).casefold()
     sample = [cells_of(row) for row in table.sample.rows]
     for column, name in enumerate(names):
-        if name != label and files.marks_parts(name, [cells[column] for cells in sample]):
+        if name != label and files.names_splits(name, [cells[column] for cells in sample]):
             found["part"] = column
     if isinstance(request.groups, str) and request.groups.casefold() in names:
         found["group"] = files.named(table.path, table.names, request.groups)
@@ -337,7 +338,7 @@ def _identifiers(table: Table, columns: list[int], has_spare: bool) -> list[int]
 
 
 def _are_row_numbers(values: np.ndarray, width: int, unplaced: bool, request: Request) -> bool:
-    "Of the first of `width` columns of numbers. `unplaced` says that the label may be among them too."
+    "Whether the first of `width` columns numbers the rows. If `unplaced`, the label may be among them."
     if len(set(values)) < max(len(values), 3) or not (values == np.round(values)).all():
         return False
     counts = _counts_rows(values) and request.label != "first"
@@ -391,13 +392,11 @@ def _check_no_thousands(table: Table) -> None:
     numbers = [cell for row in table.sample.rows for cell in cells_of(row) if _NUMBER.fullmatch(cell)]
     points, commas = ([cell for cell in numbers if mark in cell] for mark in ".,")
     has_hundreds = any(len(cell) == 3 and cell.isdigit() for cell in numbers)
-    for marked, others in (points, commas), (commas, points):
-        may_group = marked and all(re.fullmatch("[1-9][0-9]{0,2}.[0-9]{3}", cell) for cell in marked)
+    for grouped, others in (points, commas), (commas, points):
+        may_group = grouped and all(re.fullmatch("[1-9][0-9]{0,2}.[0-9]{3}", cell) for cell in grouped)
         if may_group and (has_hundreds or others):
-            advice = "Save it without digit grouping."
-            raise ValueError(
-                f"{table.path}: {marked[0]} could be a decimal or have a thousands separator. {advice}"
-            )
+            cause = f"{grouped[0]} could be a decimal or have a thousands separator"
+            raise ValueError(f"{table.path}: {cause}. Save it without digit grouping.")
 
 
 def _pixel_values(table: Table, pixels: list[int]) -> np.ndarray:
@@ -418,8 +417,8 @@ def _pixel_values(table: Table, pixels: list[int]) -> np.ndarray:
     return values
 
 # %% ../../nbs/io/06_tables.ipynb #690f44e5
-def _marks(table: Table, columns: list[int], what: str) -> np.ndarray:
-    "The labels, groups or parts in one column, or in several one-hot ones. Only a part may be left empty."
+def _values_in(table: Table, columns: list[int], what: str) -> np.ndarray:
+    "The labels, groups or splits in one column, or in several one-hot ones. Only a split may be empty."
     if len(columns) > 1:
         return as_labels(np.array(class_names(table, columns))[table.numbers(columns).argmax(axis=1)])
     written = [files.one_label(table.where(row), cell) for row, cell in enumerate(table.text(columns[0]))]
@@ -429,8 +428,8 @@ def _marks(table: Table, columns: list[int], what: str) -> np.ndarray:
 
 
 def table_examples(table: Table, request: Request) -> Dataset[np.ndarray]:
-    "The images, labels, groups, parts and names in `table`."
-    label, aside = request.label, groups_and_parts(table, request)
+    "The images, labels, groups, splits and names in `table`."
+    label, aside = request.label, groups_and_splits(table, request)
     columns = [column for column in range(len(table.names)) if column not in aside.values()]
     matched = [] if request.columns is None else _by_name(table, request.columns.tolist())
     pixels = matched or _pixel_columns(table, columns, request.shape)
@@ -455,9 +454,9 @@ def table_examples(table: Table, request: Request) -> Dataset[np.ndarray]:
     inputs = [table.names[column] for column in pixels]
     return Dataset(
         images,
-        _marks(table, chosen, "label") if chosen and label != "none" else None,
+        _values_in(table, chosen, "label") if chosen and label != "none" else None,
         table.text(telling[-1]) if telling else [f"{table.path}:{line}" for line in table.lines],
-        _marks(table, [aside["group"]], "group") if "group" in aside else None,
-        _marks(table, [aside["part"]], "part") if "part" in aside else None,
+        _values_in(table, [aside["group"]], "group") if "group" in aside else None,
+        _values_in(table, [aside["part"]], "part") if "part" in aside else None,
         np.array(inputs, object) if all(inputs) and len(set(inputs)) == len(inputs) else None,
     )

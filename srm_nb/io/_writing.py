@@ -84,7 +84,7 @@ def check_outputs(
     outputs: Mapping[str, Path | None],  # By kind: "model", or one of those above
     inputs: Iterable[object] = (),  # Of which only the paths count
 ) -> None:
-    "Refuse an output that cannot be written, or that would take the place of anything but its like."
+    "Refuse an output that cannot be written, or that would overwrite a file of another kind."
     taken = [path.resolve() for path in inputs if isinstance(path, Path)]
     for kind, path in outputs.items():
         if path is None:

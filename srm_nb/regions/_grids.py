@@ -61,7 +61,7 @@ def _divide_evenly(places: np.ndarray, lines: np.ndarray) -> bool:
 
 
 def _darkness_beyond(canvas: np.ndarray, paths: np.ndarray, length: int) -> float:
-    "That of the `paths` where they would run on into the left or the right margin."
+    "The darkness along the `paths` where they would continue into the left or the right margin."
     margin = np.arange(length * 4 // 10, length)
     around = (paths[:, [0, -1]].T[..., None] + np.arange(-3, 4)).clip(0, len(canvas) - 1)
     sides = zip((canvas[:, margin], canvas[:, -1 - margin]), around, strict=True)
@@ -71,7 +71,7 @@ def _darkness_beyond(canvas: np.ndarray, paths: np.ndarray, length: int) -> floa
 def _lines(
     canvas: np.ndarray, count: int, gap: int, length: int, even: bool = True
 ) -> tuple[np.ndarray | None, int]:
-    "The lines around `count` cells of height `gap` and this `length`, if any; and how many cells show."
+    "The lines around `count` cells of height `gap` and this `length`, if any; and the number of cells seen."
     evidence = _evidence(canvas, length)[:, 3:-2]
     paths, ground = _paths(evidence, gap), np.quantile(evidence[gap:-gap], 0.3)
     found = evidence[paths, np.arange(paths.shape[1])] - ground
@@ -100,7 +100,7 @@ def _lines(
     is_clear = strengths[used].min() > max(0.3 * usual, 2 * strengths[others].max(initial=0))
     if (
         _divide_evenly(places[faint], np.mean(np.array(lines)[:, [0, -1]], axis=1) / gap - 1)
-        or np.median(found[used], axis=0).min() < 0.15 * usual  # The page's edge is no line of the grid
+        or np.median(found[used], axis=0).min() < 0.15 * usual  # The page's edge is not a grid line
         or not (widths.max() < 1.6 * widths.min() if even else is_clear)
         or gaps.min() <= 0.5 * widths.min()
         or (strengths[others] > 0.6 * usual).any()
@@ -112,7 +112,7 @@ def _lines(
 
 # %% ../../nbs/regions/02_grids.ipynb #bb0bf316
 def _without_heading(lines: np.ndarray | None, count: int) -> np.ndarray | None:
-    "The lines around `count` cells, of lines around so many or one more."
+    "The lines around `count` cells, given the lines around that many or one more."
     if lines is None or len(lines) == count + 1:
         return lines
     sizes = np.log(np.median(np.diff(lines, axis=0), axis=1))
@@ -410,7 +410,7 @@ class Sheet:
 
 
 def cut_sheet(picture: np.ndarray, grid: Grid) -> Sheet:
-    "The cells of a sheet. Raises a `ValueError` unless it has just these rows and columns."
+    "The cells of a sheet. Raises a `ValueError` unless it has exactly these rows and columns."
     if picture.dtype == np.uint8 and channels_of(picture.shape) == 3:
         grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     else:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['EDGES', 'LEAST_OVERLAP', 'Regions', 'sides', 'clipped', 'from_the_left', 'cut_boxes', 'areas', 'are_inside',
-           'shared_areas', 'overlaps', 'nearest', 'clashes', 'merged', 'Marked', 'are_right', 'Score', 'tally']
+           'shared_areas', 'overlaps', 'nearest', 'clashes', 'merged', 'Objects', 'are_right', 'Score', 'tally']
 
 # %% ../../nbs/regions/01_regions.ipynb #ce3abb11
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ import numpy as np
 # %% ../../nbs/regions/01_regions.ipynb #2b260837
 @dataclass(frozen=True)
 class Regions:
-    "Those of one picture."
+    "The regions of one picture."
 
     corners: np.ndarray  # (regions, 4, 2): x and y, clockwise from the top left
     places: list[str]
@@ -33,10 +33,6 @@ class Regions:
     def of_boxes(cls, boxes: np.ndarray) -> "Regions":
         places = [f"[x {x0}-{x1}, y {y0}-{y1}]" for x0, y0, x1, y1 in boxes.round().astype(int)]
         return cls(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]], places)
-
-    @property
-    def boxes(self) -> np.ndarray:
-        return np.hstack([self.corners.min(axis=1), self.corners.max(axis=1)])
 
 
 EDGES = "x0", "y0", "x1", "y1"
@@ -73,7 +69,7 @@ def are_inside(boxes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def shared_areas(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    "Of each box `left` (row) with each box `right` (column)."
+    "The area that each box in `left` (row) shares with each box in `right` (column)."
     width, height = (
         np.minimum(left[:, None, k + 2], right[:, k + 2]) - np.maximum(left[:, None, k], right[:, k])
         for k in (0, 1)
@@ -124,15 +120,15 @@ def merged(boxes: np.ndarray, weights: np.ndarray, most: float) -> np.ndarray:
 LEAST_OVERLAP = 0.5
 
 
-class Marked(NamedTuple):
+class Objects(NamedTuple):
     "The objects in one picture."
 
     boxes: np.ndarray
     labels: np.ndarray
 
 
-def are_right(found: Marked, truth: Marked) -> np.ndarray:
-    "For each box that was `found`, with the most confident first."
+def are_right(found: Objects, truth: Objects) -> np.ndarray:
+    "Whether each box that was `found` is right. They must be sorted with the most confident first."
     agreement = overlaps(found.boxes, truth.boxes) * (found.labels[:, None] == truth.labels)
     right = np.zeros(len(found.boxes), bool)
     for k, row in enumerate(agreement):
@@ -164,7 +160,7 @@ class Score:
         return cls(right, missed, false, error, interval)
 
 
-def tally(found: Marked, truth: Marked) -> tuple[int, int, int]:
+def tally(found: Objects, truth: Objects) -> tuple[int, int, int]:
     "How many are right, missed and false."
     right = int(are_right(found, truth).sum())
     return right, len(truth.boxes) - right, len(found.boxes) - right

@@ -13,11 +13,11 @@ from itertools import product
 
 import numpy as np
 
-from srm_nb.engine._messages import hearing, progress, warn
+from srm_nb.engine._messages import caught_warnings, progress, warn
 from srm_nb.pictures._images import Images
-from srm_nb.regions._finding import Finding, Judged, each_scaled, train_finding
+from srm_nb.regions._finding import Finding, Shortlist, each_scaled, train_finding
 from srm_nb.regions._proposals import SIDE, Proposer, Scene
-from srm_nb.regions._regions import Marked, Score, from_the_left, sides
+from srm_nb.regions._regions import Objects, Score, from_the_left, sides
 
 # %% ../../nbs/regions/06_strings.ipynb #95873a39
 def characters(text: str) -> str:
@@ -53,7 +53,7 @@ def _rows_of(boxes: np.ndarray, count: int) -> Iterator[np.ndarray]:
 
 
 def first_boxes(pictures: Images, texts: Sequence[str]) -> dict[int, np.ndarray]:
-    "By the number of the picture."
+    "The characters' boxes in each easy picture, by the picture's position."
     pitches = [row.shape[1] / max(len(text), 1) for row, text in zip(pictures.rows, texts, strict=True)]
     easy = {}
     for k, (small, factors) in enumerate(each_scaled(pictures, min(1, 2 * SIDE / float(np.median(pitches))))):
@@ -63,9 +63,9 @@ def first_boxes(pictures: Images, texts: Sequence[str]) -> dict[int, np.ndarray]
     return easy
 
 # %% ../../nbs/regions/06_strings.ipynb #33fcedb7
-def aligned(judged: Judged, classes: np.ndarray, text: str) -> np.ndarray | None:
+def aligned(short: Shortlist, classes: np.ndarray, text: str) -> np.ndarray | None:
     "The box of each character, or None if they are not all found."
-    boxes, chances, _ = judged
+    boxes, chances, _ = short
     if not text or len(boxes) < len(text):
         return None if text else boxes[:0]
     own = chances[:, 1:] @ (classes[:, None] == np.array(list(text)))
@@ -82,31 +82,30 @@ def aligned(judged: Judged, classes: np.ndarray, text: str) -> np.ndarray | None
     return boxes[path] if sums.max() > len(text) * np.log(0.1) else None
 
 # %% ../../nbs/regions/06_strings.ipynb #3bc9b9e2
-def _taught(
+def _trained_on(
     pictures: Images, texts: Sequence[str], boxes: dict[int, np.ndarray], seed: int
-) -> tuple[Finding, list[Judged]]:
-    "From the pictures that have `boxes`; and each picture as it is judged without itself."
+) -> tuple[Finding, list[Shortlist]]:
+    "A finder trained on the pictures that have `boxes`, and the held-out shortlist of every picture."
     if sum(len(own) > 0 for own in boxes.values()) < 2:
         raise ValueError(
             "Too few pictures have characters that do not touch each other. "
             "Crop each to one line and give more of them, or annotate boxes."
         )
-    truths = [Marked(own, np.array(list(texts[k]), str)) for k, own in boxes.items()]
+    truths = [Objects(own, np.array(list(texts[k]), str)) for k, own in boxes.items()]
     finding, held_out = train_finding(pictures[np.array(list(boxes))], truths, seed)
     known = dict(zip(boxes, held_out, strict=True))
-    return finding, [
-        known.get(k) or finding.judged(pictures[k]) for k in progress(range(len(texts)), "Reading")
-    ]
+    numbers = progress(range(len(texts)), "Reading")
+    return finding, [known.get(k) or finding.classified(pictures[k]) for k in numbers]
 
 
 def train_reading(pictures: Images, texts: Sequence[str], seed: int) -> Finding:
     texts = list(map(characters, texts))
-    with hearing():  # Of classes that the easy pictures lack
-        finding, judged = _taught(pictures, texts, first_boxes(pictures, texts), seed)
-    each = (aligned(own, finding.classes, text) for own, text in zip(judged, texts, strict=True))
+    with caught_warnings():  # Its warnings are about classes that only the easy pictures lack
+        finding, short = _trained_on(pictures, texts, first_boxes(pictures, texts), seed)
+    each = (aligned(own, finding.classes, text) for own, text in zip(short, texts, strict=True))
     boxes = {k: own for k, own in enumerate(each) if own is not None}
-    finding, judged = _taught(pictures, texts, boxes, seed)
+    finding, short = _trained_on(pictures, texts, boxes, seed)
     if unlearnt := sorted(set("".join(texts)) - set(finding.classes)):
         warn(f"These characters were never found, and cannot be read: {' '.join(unlearnt)}")
-    read = [finding.keeping(own, finding.classes).text for own in judged]
+    read = [finding.keeping(own, finding.classes).text for own in short]
     return replace(finding, estimate=text_score(read, texts), reads_text=True)

@@ -74,17 +74,15 @@ def _by_hold_out(given: Given, images: Images, y: np.ndarray, order: Order, conf
         cause = "after a third of the examples is held out, only one class is left to train on"
         raise ValueError(f"{cause}: give more examples of the rare class, or use method='pac_bayes'")
     model = SRMClassifier(image_shape=given.image_shape, random_state=given.seed())
-    fitted = fitted_of(
-        model.fit(images[train], y[train], groups=None if are_single else order.places[~is_held_out])
-    )
+    groups = None if are_single else order.places[~is_held_out]
+    fitted = fitted_of(model.fit(images[train], y[train], groups=groups))
     wrong = fitted.classes[fitted.machine.outputs(fitted.preparation(images[test])).argmax(axis=1)] != y[test]
     if are_single:
         count = int(wrong.sum())
         return Certificate(binomial_bound(count, trials, confidence), confidence, model, trials, count, 0.0)
     mistakes = float(np.sum(wrong / np.bincount(order.places)[order.places[is_held_out]]))
-    return Certificate(
-        hoeffding_bound(mistakes, trials, confidence), confidence, model, trials, mistakes, 0.0
-    )
+    bound = hoeffding_bound(mistakes, trials, confidence)
+    return Certificate(bound, confidence, model, trials, mistakes, 0.0)
 
 
 _METHODS = {"pac_bayes": _by_pac_bayes, "hold_out": _by_hold_out}
