@@ -67,7 +67,7 @@ def test_labels_of_one_batch_pass_only_to_its_copy(tmp_path):
     "other", ["holdout/a/3.png", "held_out/b/3.png", "unlabelled/3.png", "Unlabeled/3.png"]
 )
 def test_a_folder_beside_train_is_no_class(tmp_path, other):
-    with pytest.warns(UserWarning, match="read train alone"):
+    with pytest.warns(UserWarning, match="read only train"):
         assert pairs(read_dataset(write(tmp_path, "train/a/1.png", "train/b/2.png", other))) == [
             (0, "a"),
             (1, "b"),

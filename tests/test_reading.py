@@ -246,7 +246,7 @@ def test_arrays_under_any_name(read):
         read(npz(X=IMAGES, a=DIGITS, b=NAMES))
     with pytest.raises(ValueError, match="pickle"):
         read(npz(X=IMAGES, y=NAMES.astype(object)))
-    with pytest.warns(UserWarning, match="x_train alone"):
+    with pytest.warns(UserWarning, match="read only x_train"):
         check(read(npz(x_test=IMAGES[:2], y_test=DIGITS[:2], x_train=IMAGES, y_train=DIGITS)), DIGITS)
 
 
