@@ -9,7 +9,7 @@ __all__ = ['selection_bias', 'bias_of_table', 'Choice', 'joined', 'comparison_sa
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -151,13 +151,16 @@ def _price(count: int, view: View) -> float:
 def _bias_of_blend(start: Weights, learnt: Weights, steps: int, sample: Examples) -> float:
     order = np.argsort(sample.turn)
 
-    def mistakes(kept: np.ndarray) -> np.ndarray:
-        again = learnt if kept.all() else start.among(np.flatnonzero(kept[order])).descended(steps)
+    @cache  # A few groups can be dealt into folds in only a few ways
+    def mistakes(kept: tuple[int, ...]) -> np.ndarray:
+        again = learnt if len(kept) == len(order) else start.among(np.array(kept)).descended(steps)
         residuals = learnt.residuals(again.logs).astype(float)
         return np.asarray(Losses.of(residuals, learnt.labels).wrong[np.argsort(order), 0])
 
-    repeats = 1 + _STEADY // len(np.unique(learnt.groups))
-    return selection_bias(lambda masks: np.array([*side_by_side(mistakes, list(masks), 0)]), sample, repeats)
+    def mistakes_after(masks: np.ndarray) -> np.ndarray:
+        return np.array([*side_by_side(mistakes, [tuple(np.flatnonzero(mask[order])) for mask in masks], 0)])
+
+    return selection_bias(mistakes_after, sample, 1 + _STEADY // len(np.unique(learnt.groups)))
 
 
 def _blended(blend: Blend, examples: Examples) -> _Blended:
