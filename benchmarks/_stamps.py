@@ -10,6 +10,7 @@ import numpy as np
 
 import srm_nb
 from srm_nb import SRMClassifier, load_digits
+from srm_nb.kernels._views import NAMED, OF_FEATURES
 
 RESULTS = Path(__file__).parent.parent / "srm_nb" / "data" / "tables"
 _OF_LABELLING = ("labelling", "forecast", "suggest", "audits", "pile")  # By the first word of a table's name
@@ -85,15 +86,26 @@ def _on_large_pictures() -> list[float]:
     return [float(model.path_["loo_mse"].mean()), model.error_interval_[1]]
 
 
+@cache
+def _of_every_view() -> list[float]:
+    """The default search drops most views on so few digits, and would not notice a change in those."""
+    images, labels = (part[::100] for part in load_digits())
+    pictures = np.pad(images, ((0, 0), (9, 9), (9, 9)))[..., None] * [1, 0.8, 0.5]
+    views = " + ".join(name for name, view in NAMED.items() if view not in OF_FEATURES and name != "size")
+    with warnings.catch_warnings(action="ignore"):
+        return [float(SRMClassifier(views=views).fit(pictures, labels).path_["loo_mse"].mean())]
+
+
 def probes(table: str) -> list[float]:
     """They change when the default classifier does, and then the table must be measured again."""
     if table in _WITHOUT_THE_DEFAULT:
         return []
     if table.startswith(_OF_GREY_IMAGES):
-        return _answers("srm")[:3]
+        return _of_every_view() + _answers("srm")[:3]
     if table.startswith("fields"):
-        return _on_large_pictures()
-    return _answers("srm") + (_answers("labelling") if table.startswith(_OF_LABELLING) else [])
+        return _of_every_view() + _on_large_pictures()
+    of_labelling = _answers("labelling") if table.startswith(_OF_LABELLING) else []
+    return _of_every_view() + _answers("srm") + of_labelling
 
 
 def stale_tables() -> dict[str, str]:

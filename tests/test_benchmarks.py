@@ -26,7 +26,7 @@ def test_a_partial_run_and_changed_code_are_noticed(tmp_path, monkeypatch):
     assert pd.read_csv(tmp_path / "accuracy.partial.csv")["error"].tolist() == [3.5]
 
     monkeypatch.setattr("srm_nb.kernels._patches._FAINT", 1.0)
-    monkeypatch.setattr(_stamps, "_answers", _stamps._answers.__wrapped__)
+    monkeypatch.setattr(_stamps, "_of_every_view", _stamps._of_every_view.__wrapped__)
     assert _stamps.stale_tables() == {"accuracy": "abc1234"}
 
 
