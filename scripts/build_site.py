@@ -1,7 +1,6 @@
 """Build the site into _docs from the notebooks' stored outputs."""
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
@@ -61,9 +60,6 @@ def build_site(notebooks: list[Path]) -> None:
         if rendered.exists():
             html = with_links(_with_mended_glyphs(rendered.read_text("utf-8")), notebook, course)
             (SITE / address(notebook)).write_text(html, "utf-8")
-    if repository := os.environ.get("GITHUB_REPOSITORY"):  # Only the host knows where the project lives
-        front, home = SITE / "index.html", f"{os.environ['GITHUB_SERVER_URL']}/{repository}"
-        front.write_text(front.read_text("utf-8").replace("THIS_REPOSITORY", home), "utf-8")
 
 
 if __name__ == "__main__":
