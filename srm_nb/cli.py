@@ -372,12 +372,12 @@ def _predict(options: SimpleNamespace) -> Sequence[str]:
         write_whole(options.counts, found.counts().encode())
         say(f"Wrote {options.counts}")
     if options.marked:
-        say(f"Wrote {found.write_marked(options.marked):,} marked pictures into {options.marked}")
+        say(f"Marked pictures written into {options.marked}: {found.write_marked(options.marked):,}")
     if options.sort_into:
         found.sort_into(options.sort_into)
         say(f"Copied {count:,} pictures into {options.sort_into}")
     if options.tables:
-        say(f"Wrote {found.write_tables(options.tables):,} tables into {options.tables}")
+        say(f"Tables written into {options.tables}: {found.write_tables(options.tables):,}")
     print(found.csv(), end="")
     if found.remark:
         say(found.remark)

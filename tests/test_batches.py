@@ -1,5 +1,6 @@
 """One test of a batch, behind every way to predict; and sheets that lie turned."""
 
+import re
 import warnings
 
 import dask.array as da
@@ -240,7 +241,11 @@ def test_a_corrected_table_is_kept_and_another_is_renewed(of_sheets, tmp_path, c
     corrected.write_text(mine := "x" + corrected.read_text()[1:])
     before = other.read_text()
     code, _, err = run(capsys, *command, "--reject", "1")
-    assert code == 0 and "40.csv: may have been corrected" in err and "Wrote 1 tables" in err
+    assert (
+        code == 0
+        and "40.csv: may have been corrected" in err
+        and re.search(r"Tables written into .*: 1\n", err)
+    )
     assert corrected.read_text() == mine and other.read_text() != before
 
 

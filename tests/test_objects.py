@@ -66,6 +66,12 @@ def test_things_that_touch_are_counted_and_nothing_is_found_in_nothing(model, tm
     assert "not overwritten" in run(capsys, "predict", model, new, "--counts", tmp_path / "found.csv")[2]
 
 
+def test_a_picture_that_two_files_annotate_gets_that_cause_alone(model, tmp_path, capsys):
+    written(new := tmp_path / "new", [10, 11], [8, 5]).query("file == '10.png'").to_csv(new / "b.csv")
+    code, _, err = run(capsys, "evaluate", model, new)
+    assert code == 1 and "annotated twice" in err and "no boxes or text" not in err
+
+
 def test_a_finder_takes_any_picture_within_its_limits(model, monkeypatch):
     finder, (picture, _) = load_model(model), scene(20)
     odd = [np.zeros((1, 1)), np.full((60, 3), 255, np.uint8), scene(21, 0)[0]]

@@ -209,7 +209,7 @@ def annotated_pages(
     "Each page with its picture and its objects or text, from `source` or the folder. Adds to `faults`."
     pages = pages_of(folder, paths, full_size=True)
     annotations = read_annotations(folder, [Path(page.name) for page in pages], source, encoding, faults)
-    bare = [page.name for k, page in enumerate(pages) if k not in annotations]
+    bare = [page.name for k, page in enumerate(pages) if k not in annotations and page.name not in faults]
     leave_out(bare, "no boxes or text are given for it.")
     for k in progress(sorted(annotations), "Reading"):
         try:

@@ -115,7 +115,9 @@ class Kernel:
 
     def describe(self) -> str:
         "A few words for the report."
-        return ", ".join(f"{view.kind} kernel on {view}" for view in self.views)
+        kinds = dict.fromkeys(view.kind for view in self.views)
+        names = (" and ".join(str(view) for view in self.views if view.kind == kind) for kind in kinds)
+        return ", ".join(f"{kind} kernel on {own}" for kind, own in zip(kinds, names, strict=True))
 
 # %% ../../nbs/kernels/05_kernel.ipynb #6b996e92
 @dataclass(frozen=True)
