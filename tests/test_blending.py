@@ -93,3 +93,15 @@ def test_pictures_that_a_patch_view_cannot_tell_apart_need_no_decay(digits):
     X[y % 2 == 1, 1:3, 7:9] = 1
     model = SRMClassifier(views="marks * (1 + 7 * marks)", gamma=0).fit(X[::2], y[::2] % 2)
     assert model.score(X[1::2], y[1::2] % 2) > 0.95
+
+
+def test_with_two_a_class_no_fold_leaves_an_example_alone_in_its_class(digits, monkeypatch):
+    sizes, among = set(), Weights.among
+
+    def counting(self, rows):
+        sizes.update(np.unique_counts(self.labels[rows]).counts.tolist())
+        return among(self, rows)
+
+    monkeypatch.setattr(Weights, "among", counting)
+    SRMClassifier().fit(digits[0][::100], digits[1][::100])
+    assert sizes == {2}

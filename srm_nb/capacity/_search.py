@@ -148,6 +148,13 @@ def _price(count: int, view: View) -> float:
     return _COSTLY * price if view.costly and count > BUDGET.samples(count)[-1] else price
 
 
+def _with_pairs_together(sample: Examples) -> Examples:
+    are_pairs = sample.shares[sample.sources_of_class() <= 2].sum() > 0.5
+    if are_pairs and sample.groups is None and sample.n_classes >= _FOLDS:
+        return replace(sample, groups=sample.labels)
+    return sample
+
+
 def _bias_of_blend(start: Weights, learnt: Weights, steps: int, sample: Examples) -> float:
     order = np.argsort(sample.turn)
 
@@ -160,7 +167,8 @@ def _bias_of_blend(start: Weights, learnt: Weights, steps: int, sample: Examples
     def mistakes_after(masks: np.ndarray) -> np.ndarray:
         return np.array([*side_by_side(mistakes, [tuple(np.flatnonzero(mask[order])) for mask in masks], 0)])
 
-    return selection_bias(mistakes_after, sample, 1 + _STEADY // len(np.unique(learnt.groups)))
+    repeats = 1 + _STEADY // len(np.unique(learnt.groups))
+    return selection_bias(mistakes_after, _with_pairs_together(sample), repeats)
 
 
 def _blended(blend: Blend, examples: Examples) -> _Blended:
