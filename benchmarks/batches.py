@@ -15,6 +15,7 @@ from PIL import Image
 from benchmarks._record import record
 from benchmarks._shapes import DIGITS, cached_features, has_shapes, pool
 from srm_nb import SRMClassifier, read_dataset
+from srm_nb.pictures._images import Images
 from srm_nb.srm._batches import unlikeness
 from srm_nb.srm._classifier import fitted_of
 
@@ -58,7 +59,7 @@ def _batches(model: SRMClassifier, images: Any, labels: np.ndarray) -> Iterator[
     fitted, rng = fitted_of(model), np.random.default_rng(0)
 
     def said(given: Any, rows: np.ndarray) -> str:
-        some = _taken(given, rng.permutation(rows)[:size])
+        some = Images.of(_taken(given, rng.permutation(rows)[:size]))
         return unlikeness(fitted.preparation, fitted.preparation(some), fitted.novelty, some) or ""
 
     everything = np.arange(len(labels))
