@@ -106,11 +106,13 @@ def _down_to_originals(
     return estimate._replace(interval=(min(least, estimate.interval[0]), estimate.interval[1]))
 
 # %% ../../nbs/trust/12_assessment.ipynb #7f76fbef
-def _up_to_uneven(estimate: Estimate, examples: Examples, used: np.ndarray, own: Residuals) -> Estimate:
+def _up_to_uneven(
+    estimate: Estimate, examples: Examples, used: np.ndarray, own: Residuals, selection_bias: float
+) -> Estimate:
     if examples.groups is None or not are_few(examples) or not np.ptp(np.bincount(examples.labels)):
         return estimate
     tested, wrong = examples.where(used), Losses.of(own.values, examples.labels).wrong[used, 0]
-    plain = estimate_error(wrong, tested.weights, groups=tested.groups, correlation=1.0)
+    plain = estimate_error(wrong, tested.weights, selection_bias, groups=tested.groups, correlation=1.0)
     return estimate._replace(interval=(estimate.interval[0], max(estimate.interval[1], plain.interval[1])))
 
 # %% ../../nbs/trust/12_assessment.ipynb #eec2015e
@@ -151,7 +153,7 @@ def assess(
     unknown, drawn = examples.shares[~testable].sum(), True
     if of_copies and pool is None:
         estimate = _down_to_originals(estimate, examples, used, wrong)
-        estimate = _up_to_uneven(estimate, examples, used, residuals)
+        estimate = _up_to_uneven(estimate, examples, used, residuals, selection_bias)
     if pool is not None:
         models = [self_trained, choice.learnt] if self_trained else [choice.learnt]
         held_out = [outputs, of_winner.outputs] if self_trained else [outputs]
