@@ -19,6 +19,7 @@ from scipy.special import softmax
 from ._examples import Examples, members_of
 from ._one_decay import LEAST_RIDGE, inverse_root
 from ._spectrum import class_targets
+from ..engine._blocks import one_thread
 from ..kernels._kernel import Kernel, View, kernel_variance
 
 # %% ../../nbs/capacity/18_blending.ipynb #03d87b2a
@@ -140,6 +141,7 @@ class Weights:
         away[: len(w)] -= away[: len(w)].mean()
         return np.log(loss + _FLOOR) + pull * away @ away / 2, gradient / (loss + _FLOOR) + pull * away
 
+    @one_thread()  # Else NumPy's threads would spin while SciPy's work, and the other way round
     def descended(self, steps: int) -> "Weights":
         if len(np.unique(self.groups)) < 2:
             return self
@@ -150,6 +152,7 @@ class Weights:
         )
         return replace(self, logs=found.x)
 
+    @one_thread()
     def residuals(self, logs: np.ndarray) -> np.ndarray:
         return self._loss.residuals(self._matrices(logs)[0])
 
