@@ -34,6 +34,8 @@ CONSTANTS: dict[str, list[tuple[str, str, Any, Any]]] = {
         ("kernels/_patches", "_FAINT", 0.05, 0.2),
         ("capacity/_structures", "DEFAULT_GAMMAS", 25, 100),
         ("capacity/_blending", "_PULL", 0.25, 1),
+        ("capacity/_blending", "_FLOOR", 0.025, 0.1),
+        ("capacity/_search", "_FIRST_STEPS", 6, 24),
         ("capacity/_search", "_PRICE", 0.0015, 0.006),
         ("capacity/_search", "_SEVERAL", 2, 8),
     ],
@@ -70,8 +72,8 @@ _WITHOUT = "_automatic = lambda *given, every=_automatic: every(*given).where(la
 CHANGES: dict[str, list[tuple[str, str, str, str]]] = {
     "classifier": [
         *[
-            ("srm/_candidates", "_automatic", _WITHOUT.format(view), f"no blend with {view}")
-            for view in ("marks", "placement", "blind", "colour")
+            ("srm/_candidates", "_automatic", _WITHOUT.format(view), f"without {view}")
+            for view in ("close", "wide", "evened", "marks", "placement", "blind", "colour")
         ],
         ("engine/_budget", "BUDGET", "BUDGET.blended = (600,)", "no first sample"),
         ("engine/_budget", "BUDGET", "BUDGET.blended = (75, 600)", "a first sample of 75"),
