@@ -71,7 +71,7 @@ class HeldOutLoss:
         E, DG = np.empty_like(R), np.empty_like(G)
         for g, inverse in zip(self.stacks, inverses, strict=True):
             E[g] = inverse @ (self.shares[g] * R[g])
-            DG[g] = np.einsum("gij,gjk->gik", E[g] @ R[g].mT, G[g])
+            DG[g] = np.einsum("gij,gjk->gik", E[g] @ R[g].mT, G[g], optimize=True)
         DG -= E @ A.T
         return self.of(R), 2 * G @ DG
 
