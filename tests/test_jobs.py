@@ -334,6 +334,21 @@ def test_copies_of_a_picture_of_no_class_have_none_everywhere():
     assert audit.checked[200:].all() and audit.class_counts["low"].iloc[-1] >= 30
 
 
+@pytest.mark.parametrize("kind", ["on paper", "in colour", "of mixed sizes"])
+def test_a_pile_learns_from_any_kind_of_picture(kind):
+    pictures = [
+        np.uint8(240 - 200 * np.pad(digit, (6, 6 + row % 3 * (kind == "of mixed sizes"))))
+        for row, digit in enumerate(DIGITS)
+    ]
+    if kind == "in colour":
+        pictures = [np.uint8(picture[..., None] * [1, 0.9, 0.7]) for picture in pictures]
+    pile = Pile(pictures, random_state=0)
+    for _ in range(3):
+        pile.tell(rows := pile.ask(8), TRUTH[rows])
+    others = np.flatnonzero(~pile.checked)
+    assert np.mean(pile.guesses(others) == TRUTH[others]) > 0.9
+
+
 def test_a_pile_has_one_model(monkeypatch):
     monkeypatch.setattr("srm_nb.engine._budget.BUDGET.pool", 80)  # So that some lie outside the sample
     pile = Pile(DIGITS, random_state=0, labels={row: TRUTH[row] for row in range(0, 200, 9)})

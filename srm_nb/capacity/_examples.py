@@ -110,7 +110,7 @@ class Examples:
         return self.X.map(function, self.rows, *columns, width=width)
 
     def _computed(self, wanted: Inputs) -> np.ndarray:
-        if wanted.part in self.X.tidied and len(self) * self.X.width <= _KNOWN_NUMBERS // 4:
+        if wanted.needs_tidying(self.X) and len(self) * self.X.width <= _KNOWN_NUMBERS // 4:
             tidy = self.inputs(Inputs("grey", (Tidy(),)))  # Once for all the views
             return replace(wanted, part="grey")(tidy.reshape(-1, *self.X.shape))
         return np.concatenate(self.map(wanted))

@@ -36,6 +36,9 @@ class Inputs:
         part = Pictures.of(pictures).part(self.part)
         return run_stages(self.stages, part) if self.stages else part.reshape(len(part), prod(part.shape[1:]))
 
+    def needs_tidying(self, pictures: Pictures) -> bool:
+        return self.part in pictures.tidied
+
     def count(self, pictures: Pictures) -> int:
         "How many inputs each of the `pictures` has."
         blank = {name: np.zeros((1, *X.shape[1:])) for name, X in pictures.arrays.items()}

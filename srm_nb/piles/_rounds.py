@@ -33,6 +33,9 @@ class _Positions(Inputs):
     def __call__(self, pictures: Pictures | np.ndarray) -> np.ndarray:
         return Pictures.of(pictures).part(POSITION)
 
+    def needs_tidying(self, pictures: Pictures) -> bool:
+        return False
+
 
 @dataclass(frozen=True, eq=False)
 class _Memory:
