@@ -15,10 +15,14 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import KernelCenterer
 
 from srm_nb import SRMClassifier, load_digits, load_model, read_dataset, save_model
+from srm_nb.capacity._examples import distinct_examples
 from srm_nb.cli import main
 from srm_nb.kernels._patches import Patches, plain_patch_kernel
+from srm_nb.kernels._views import NAMED
 from srm_nb.pictures._paper import tidy
+from srm_nb.srm._candidates import Given
 from srm_nb.srm._classifier import fitted_of
+from srm_nb.srm._training import prepared_for
 
 DIGITS, LABELS = load_digits()
 TRAIN, TEST = np.s_[::20], np.s_[3::20]
@@ -126,6 +130,16 @@ def test_size_dots_and_colour_tell_classes_apart(make, tmp_path, capsys):
     known, new = read_dataset(train), read_dataset(test)
     model = SRMClassifier().fit(known.images, known.labels)
     np.testing.assert_allclose(model.predict_proba(new.images), load_model(file).predict_proba(new.images))
+
+
+@pytest.mark.parametrize("make", [signs, discs, lambda rng: (scans(TRAIN, rng)[:20], LABELS[TRAIN][:20])])
+def test_training_and_prediction_give_every_view_the_same_inputs(make):
+    _, pictures = prepared_for(Given(), make(np.random.default_rng(0))[0])
+    examples, _ = distinct_examples(pictures, np.arange(len(pictures)) % 2, np.ones(len(pictures)))
+    for name, view in NAMED.items():
+        if pictures.has(view.inputs.part):
+            expected = view.inputs(pictures.take(examples.rows))
+            np.testing.assert_allclose(examples.inputs(view.inputs), expected, atol=1e-3, err_msg=name)
 
 
 def test_the_crop_keeps_dots(tmp_path):

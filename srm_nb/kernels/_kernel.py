@@ -37,7 +37,7 @@ class Inputs:
         return run_stages(self.stages, part) if self.stages else part.reshape(len(part), prod(part.shape[1:]))
 
     def needs_tidying(self, pictures: Pictures) -> bool:
-        return self.part in pictures.tidied
+        return pictures.is_tidied_when_read(self.part)
 
     def count(self, pictures: Pictures) -> int:
         "How many inputs each of the `pictures` has."

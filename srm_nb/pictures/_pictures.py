@@ -69,6 +69,9 @@ class Pictures:
     def has(self, name: str) -> bool:
         return name in self.arrays or name in ("frame", "whole")
 
+    def is_tidied_when_read(self, name: str) -> bool:
+        return name in self.tidied and name not in self.arrays
+
     def part(self, name: str) -> np.ndarray:
         if name in self.arrays or name not in ("frame", "whole"):
             return np.asarray(self.arrays[name])
