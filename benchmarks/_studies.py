@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks._gathered import Measured, few_a_class, fit_and_test, with_copies
-from benchmarks._shapes import CONFIRMING, Pool, pool
+from benchmarks._shapes import CONFIRMING, Pool, cached_features, pool
 from srm_nb import SRMClassifier, suggest
 
 
@@ -76,7 +76,7 @@ COLUMNS = [
 
 if __name__ == "__main__":
     names, draws, draw = STUDIES[sys.argv[1]]
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), cached_features():
         found = [
             (name, draw(pool(name, Path(sys.argv[2])), np.random.default_rng(seed)))
             for name in names
