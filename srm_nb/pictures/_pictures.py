@@ -75,7 +75,7 @@ class Pictures:
     def part(self, name: str) -> np.ndarray:
         if name in self.arrays or name not in ("frame", "whole"):
             return np.asarray(self.arrays[name])
-        return Tidy()(self.part("grey")) if name in self.tidied else self.part("grey")
+        return Tidy()(self.part("grey")) if self.is_tidied_when_read(name) else self.part("grey")
 
     def flat(self, name: str = "grey") -> np.ndarray:
         return self.part(name).reshape(len(self), prod(self.arrays[name].shape[1:]))
